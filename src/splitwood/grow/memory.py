@@ -1,12 +1,14 @@
 """The store for rows that are in memory."""
 
 from collections.abc import Callable
+from copy import copy
+from typing import Any
 
 import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.grow.entries import Entries, Moves, blank_entries, child_scratch, regroup
-from splitwood.grow.grower import Batch, Decide, Growth, greedily, grow
+from splitwood.grow.grower import Growth, greedily, grow
 from splitwood.grow.layout import lay_out
 from splitwood.grow.memory_batch import MemoryBatch, Workshop
 from splitwood.grow.options import Options
@@ -31,19 +33,29 @@ class MemoryStore:
         self.layout = lay_out(cells, schema, self.rows, objective, options, workers)
         self._workshop = Workshop(self.layout, schema, objective, options, workers, len(self.rows))
 
+    def retargeted(self, objective: Objective) -> "MemoryStore":
+        """The same rows and layout under another objective, whose weights are zero on the same rows."""
+        twin = copy(self)
+        twin.objective, twin.source = objective, objective.criterion
+        twin._workshop = self._workshop.retargeted(objective)
+        return twin
+
+    def rows_in(self, subset: np.ndarray | None) -> np.ndarray:
+        return self.rows if subset is None else self.rows[subset[self.rows]]
+
     def grow(
         self,
         subset: np.ndarray | None = None,
         *,
         options: Options | None = None,
-        decide: Decide = greedily,
-        on_level: Callable[[Batch], None] | None = None,
+        decide: Callable[[Growth, Any], bool] = greedily,
+        on_level: Callable[[Any], None] | None = None,
         last: bool = False,
     ) -> Tree:
         """A tree on the rows of the mask `subset`, or on all.
 
         `options` may differ from the store's in their stopping rules. The `last` tree of a store uses up
-        its sorted keys, which spares a copy of them.
+        its sorted keys, which spares a copy of them. Each batch that the callbacks get is a MemoryBatch.
         """
         objective, rows, masses, keys = self.objective, self.rows, self.source.masses, self.layout.sorted
         if masses is not None and len(rows) < len(masses):

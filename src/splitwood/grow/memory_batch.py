@@ -1,12 +1,15 @@
 """One level of a tree whose rows are in memory: searching it, and making the next."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from splitwood.criteria.objective import Objective, for_worker
+from splitwood.criteria.protocol import ERRORS
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
+from splitwood.criteria.two_classes import TwoClasses
 from splitwood.grow.derived import Derived, search_proposals, write_winners
 from splitwood.grow.entries import Entries, Ledger, Moves, blank_entries, child_scratch, regroup, summarise
 from splitwood.grow.grower import Batch, Growth, handed_over
@@ -42,6 +45,7 @@ class Workshop:
         n_rows: int,
     ) -> None:
         self.layout, self.objective, self.workers, self.n_rows = layout, objective, workers, n_rows
+        self._schema, self._options = schema, options
         self.source, self.width = objective.criterion, objective.criterion.full_width()
         self.derived = Derived.of(schema, objective, options)
         self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
@@ -53,6 +57,16 @@ class Workshop:
     @cached_property
     def scorer(self) -> RowLoss:
         return row_loss_of(self.objective, self.objective.measure)
+
+    def retargeted(self, objective: Objective) -> "Workshop":
+        return Workshop(self.layout, self._schema, objective, self._options, self.workers, self.n_rows)
+
+    @cached_property
+    def for_labels(self) -> "Workshop":
+        """Serves `MemoryBatch.relabelled`."""
+        n_rows = len(self.objective.targets)
+        labels, weights = np.zeros((n_rows, 1)), np.ones(n_rows)
+        return self.retargeted(Objective("misclassification", labels, np.array([2]), weights))
 
     def over_nodes(self, work: Callable[[int, int], int], nodes: np.ndarray, cost: int) -> int:
         """The sum of `work(first, stop)` over runs of the nodes."""
@@ -86,6 +100,23 @@ class MemoryBatch:
         self.n_open = shop.over_nodes(
             work, self.nodes, _ENTRY_COST * len(entries.rows)
         )  # entries in open nodes
+
+    @property
+    def layout(self) -> Layout:
+        return self.shop.layout
+
+    def relabelled(self, growth: Growth, entries: Entries, labels: np.ndarray) -> "MemoryBatch":
+        """A twin whose search makes the fewest errors on these labels, a uint8 0 or 1 for each entry.
+
+        `entries` are the batch's own, with masses, and with nodes that hold the labels' statistics.
+        """
+        twin = copy(self)
+        twin.shop, twin.growth, twin.tallies = self.shop.for_labels, growth, None
+        twin.nodes, twin.entries = entries.nodes, entries
+        twin.criterion = TwoClasses(labels, entries.masses, ERRORS)
+        if twin.shop.derived:
+            twin.shop.derived.targets[entries.rows, 0] = labels
+        return twin
 
     def start(self, keys: SortedKeys | None, owns_keys: bool) -> None:
         """Readies the root for its search."""

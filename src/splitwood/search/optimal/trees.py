@@ -46,7 +46,7 @@ class OptimalTrees:
         greedy = store.grow(subset, on_level=on_level)
         if greedy.node_count == 1 and greedy.impurity[0] == 0:
             return greedy, True
-        rows = store.rows if subset is None else store.rows[subset[store.rows]]
+        rows = store.rows_in(subset)
         problem = problem_of(store, self._cells, rows, self._alpha)
         plan, search = plan_of_tree(problem, greedy), Search(problem.loss, problem.terms, problem.columns)
         size, started = Size(store.options.max_depth, store.options.max_leaf_nodes), time.monotonic()

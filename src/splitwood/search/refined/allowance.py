@@ -2,9 +2,9 @@
 
 import math
 import time
-from typing import Any
 
 from splitwood.grow.memory import MemoryStore
+from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.table.cells import SparseCells
 
 # Work is counted in cells visited and not on the clock, so that the same input always gives the same tree.
@@ -26,10 +26,10 @@ class Allowance:
         self._spent = _READING_LEVELS * (_LEVEL_COST + len(store.rows) * self._row_cost)
         self._most, self._deadline = math.inf, math.inf
 
-    def charge(self, batch: Any) -> None:
+    def charge(self, batch: MemoryBatch) -> None:
         self._spent += _LEVEL_COST + batch.n_open * self._row_cost
 
-    def charge_planned(self, batch: Any) -> None:
+    def charge_planned(self, batch: MemoryBatch) -> None:
         self.charge(batch)
         self._spent += _PLAN_COST
 

@@ -30,7 +30,7 @@ def interacting_columns(
     store: MemoryStore, subset: np.ndarray | None, tree: Tree, nodes: np.ndarray
 ) -> np.ndarray:
     """For each of some nodes of one depth, a column to halve, or NO_COLUMN."""
-    rows, cells = store.rows if subset is None else store.rows[subset[store.rows]], store.layout.cells
+    rows, cells = store.rows_in(subset), store.layout.cells
     depth, columns = tree.depth[nodes[0]], np.flatnonzero(~store.layout.columns["many_levels"])
     reached = np.flatnonzero(tree.depth <= depth)[apply(tree.collapsed(tree.depth == depth), cells)[rows]]
     return np.array([_interacting(cells, store.objective, rows[reached == node], columns) for node in nodes])

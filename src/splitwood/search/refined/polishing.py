@@ -1,20 +1,21 @@
 """A local search from the greedy tree for a better one of a given size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from splitwood.grow.grower import Decide
+from splitwood.grow.grower import Growth
 from splitwood.grow.memory import MemoryStore
+from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.grow.options import NO_LIMIT
+from splitwood.grow.planned import UNPLANNED
 from splitwood.search.refined.allowance import Allowance
-from splitwood.search.refined.following import UNPLANNED, Follower
+from splitwood.search.refined.following import Follower
 from splitwood.search.refined.grafting import grafted
 from splitwood.search.refined.halving import NO_COLUMN, interacting_columns
 from splitwood.search.refined.lookahead import Halved, OtherColumn, Trial
 from splitwood.search.refined.rechoosing import Rechooser
-from splitwood.search.refined.retarget import Sorter
 from splitwood.search.refined.sizing import Goal, forbidden_splits
 from splitwood.split.records import ROUNDING
 from splitwood.tree.tree import Tree
@@ -31,10 +32,9 @@ class Polisher:
     """One tree's search. It works on a tree that is somewhat too large, and judges that by its best part."""
 
     def __init__(
-        self, store: MemoryStore, sorter: Sorter, goal: Goal, subset: np.ndarray | None, allowance: Allowance
+        self, store: MemoryStore, goal: Goal, subset: np.ndarray | None, allowance: Allowance
     ) -> None:
         self._store, self._subset, self._goal, self._allowance = store, subset, goal, allowance
-        self._sorter = sorter
 
     def polished(self, greedy: Tree) -> Tree:
         self._tree, (self._best, self._price) = greedy, self._goal.trimmed(greedy)
@@ -47,11 +47,11 @@ class Polisher:
         for _ in range(_ROUNDS):
             if not self._allowance.has_more():
                 break
-            if not self._adopt(self._grow(Rechooser(self._best, self._store, self._sorter))):
+            if not self._adopt(self._grow(Rechooser(self._best, self._store))):
                 break
         return self._best
 
-    def _grow(self, decide: Decide) -> Tree:
+    def _grow(self, decide: Callable[[Growth, MemoryBatch], bool]) -> Tree:
         own = self._store.options
         options = replace(
             own,
@@ -100,7 +100,7 @@ class Polisher:
         )
         for columns in (*paired, asked):
             if (columns != NO_COLUMN).any():
-                halved = Halved(tree, nodes, columns, self._sorter)
+                halved = Halved(tree, nodes, columns)
                 yield halved, self._grow(halved)
         tried = asked[:, None] == np.arange(tree.n_features)
         for _ in range(min(_OTHER_COLUMNS[depth], tree.n_features - 1)):

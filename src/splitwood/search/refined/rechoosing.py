@@ -1,7 +1,5 @@
 """Choosing each split again with the subtrees below it held fixed, from the root down in one growth."""
 
-from typing import Any
-
 import numpy as np
 
 from splitwood.compiled import inline, kernel
@@ -10,9 +8,11 @@ from splitwood.criteria.row_loss import RowLoss, row_loss, row_loss_of
 from splitwood.grow.entries import Entries
 from splitwood.grow.grower import Growth
 from splitwood.grow.memory import MemoryStore
+from splitwood.grow.memory_batch import MemoryBatch
+from splitwood.grow.planned import UNPLANNED
 from splitwood.prune.shrinkage import shrunk
-from splitwood.search.refined.following import UNPLANNED, Follower, skip_unfit
-from splitwood.search.refined.retarget import Sorter
+from splitwood.search.refined.following import Follower, skip_unfit
+from splitwood.search.refined.retarget import sorting_questions
 from splitwood.table.cells import Cells
 from splitwood.tree.records import NO_ANSWER, Structure
 from splitwood.tree.route import choose_child
@@ -31,16 +31,16 @@ def _scorer_of(store: MemoryStore) -> RowLoss:
 
 
 class Rechooser(Follower):
-    def __init__(self, tree: Tree, store: MemoryStore, sorter: Sorter) -> None:
+    def __init__(self, tree: Tree, store: MemoryStore) -> None:
         super().__init__(tree.structure)
-        self._sorter, self._scorer = sorter, _scorer_of(store)
+        self._scorer = _scorer_of(store)
         self._values = np.ascontiguousarray(shrunk(tree, 1.0).value)  # a share of 0 has no finite log-loss
         # With only leaves below a node, the greedy search gives the best question and values at once.
         self._is_deep = np.zeros(tree.node_count + 1, np.bool_)  # the last stands for UNPLANNED
         self._is_deep[tree.parent[1:][~tree.is_leaf[1:]]] = True
 
-    def __call__(self, growth: Growth, batch: Any) -> bool:
-        planned, entries, layout = self.fitting(growth, batch), batch.entries, batch.shop.layout
+    def __call__(self, growth: Growth, batch: MemoryBatch) -> bool:
+        planned, entries, layout = self.fitting(batch), batch.entries, batch.layout
         planned[~self._is_deep[planned]] = UNPLANNED
         is_free = (planned != UNPLANNED) & (self.plan.nodes["n_children"][planned] == 2)
         if not is_free.any():
@@ -49,9 +49,9 @@ class Rechooser(Follower):
         _pull(self.plan, self._values, free, entries, layout.cells, self._scorer, pull)
         # A column of many levels could sort any rows, and its discount is not in these units.
         barred = layout.columns["many_levels"][None]
-        offers = self._sorter.questions(growth, batch, pull, barred)
+        offers = sorting_questions(batch, pull, barred)
         offered, is_mirrored = np.arange(len(planned)), np.zeros(len(planned), np.bool_)
-        skip_unfit(offers, offered, entries, layout.cells, growth.rules, False)
+        skip_unfit(offers, offered, batch, descends=False)
         _compare((self.plan, free), (offers, offered), entries, layout.cells, pull, _SURE, is_mirrored)
         goes_on = self.split(growth, batch, planned, (offers, offered != UNPLANNED))
         left = growth.sapling.structure.nodes["first_child"][batch.nodes["id"][is_mirrored]]

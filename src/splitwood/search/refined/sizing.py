@@ -8,6 +8,7 @@ from splitwood.compiled import kernel
 from splitwood.criteria.protocol import POISSON
 from splitwood.grow.leaf_budget import within_budget
 from splitwood.grow.memory import MemoryStore
+from splitwood.grow.planned import gains_of, risks_of
 from splitwood.prune.weakest_link import weakest_links
 from splitwood.split.records import ROUNDING
 from splitwood.tree.tree import Tree
@@ -30,34 +31,20 @@ class Goal:
         price = float(links.path.alpha[np.argmax(links.path.leaves <= self.max_leaves)])
         # The path may step over the budget: the leaves that it leaves unspent go to the best single splits.
         ranked = tree.nodes.copy()
-        gains = _gains(tree, self.risk) / (tree.nodes[self.risk][0] or 1.0)
+        gains = gains_of(tree, self.risk) / (tree.nodes[self.risk][0] or 1.0)
         ranked["gain"] = np.where(links.alphas > price, np.inf, gains)
         filled = tree.collapsed(~within_budget(ranked, self.max_leaves))
         return weakest_links(filled, self.risk).pruned(self.alpha) if self.alpha else filled, price
 
     def cost(self, tree: Tree) -> float:
-        return float(_as_leaves(tree, self.risk)[tree.is_leaf].sum() + self.alpha * tree.n_leaves)
+        return float(risks_of(tree, self.risk)[tree.is_leaf].sum() + self.alpha * tree.n_leaves)
 
     def costs_below(self, tree: Tree, price: float, forbidden: np.ndarray) -> np.ndarray:
         """By node, the least risk + price x leaves of any pruning of its subtree."""
-        risks = _as_leaves(tree, self.risk)
+        risks = risks_of(tree, self.risk)
         costs = risks + price
         _cheapest(tree.nodes, np.where(forbidden, np.inf, risks * tree.nodes["discount"]), costs)
         return costs
-
-
-def _as_leaves(tree: Tree, risk: str) -> np.ndarray:
-    return tree.nodes["weight"] / tree.nodes["weight"][0] * tree.nodes[risk]
-
-
-def _gains(tree: Tree, risk: str) -> np.ndarray:
-    risks = _as_leaves(tree, risk)
-    return risks * (1 - tree.nodes["discount"]) - np.bincount(tree.parent[1:], risks[1:], tree.node_count)
-
-
-def restate_gains(tree: Tree) -> None:
-    """A split that was copied from a plan has no gain of its own until its children are known."""
-    tree.nodes["gain"] = np.maximum(_gains(tree, "impurity"), 0) * ~tree.is_leaf / (tree.impurity[0] or 1.0)
 
 
 @kernel
@@ -74,7 +61,7 @@ def forbidden_splits(tree: Tree, store: MemoryStore) -> np.ndarray:
     """A mask of the splits that break a rule which only their children's statistics can show."""
     forbidden, options = np.zeros(tree.node_count, np.bool_), store.options
     if options.min_impurity_decrease > 0:
-        forbidden |= _gains(tree, "impurity") < options.min_impurity_decrease * (1 - ROUNDING)
+        forbidden |= gains_of(tree, "impurity") < options.min_impurity_decrease * (1 - ROUNDING)
     if store.objective.measure == POISSON:
         forbidden[tree.parent[1:][(tree.value[1:] <= 0).any(axis=(1, 2))]] = True
     return forbidden & ~tree.is_leaf

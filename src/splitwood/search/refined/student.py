@@ -30,7 +30,7 @@ class Student:
         if not allowance.has_time():
             return None
         store, own, random = self._store, self._store.options, np.random.default_rng(self._store.options.seed)
-        rows = store.rows if subset is None else store.rows[subset[store.rows]]
+        rows = store.rows_in(subset)
         cells, sources = enlarged(store.layout.cells, rows, greedy, random)
         answers = self._teacher.answers(Lesson(rows, cells, random, allowance))
         if not allowance.has_time():

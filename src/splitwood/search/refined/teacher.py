@@ -13,7 +13,6 @@ from splitwood.grow.memory import MemoryStore
 from splitwood.grow.options import NO_LIMIT, Options
 from splitwood.prune.shrinkage import shrunk
 from splitwood.search.refined.allowance import Allowance
-from splitwood.search.refined.retarget import Retargeted
 from splitwood.table.cells import Cells
 from splitwood.table.schema import Schema
 from splitwood.tree.walk import predicted
@@ -56,7 +55,6 @@ class Teacher:
             objective = replace(store.objective, loss="gini", divides=False)
         else:
             objective = Objective("squared_error", self._numbers, None, store.objective.weights)
-        self._schema = schema
         self._store = MemoryStore(store.layout.cells, schema, objective, options, store.workers)
 
     def answers(self, lesson: Lesson) -> Objective:
@@ -83,7 +81,7 @@ class Teacher:
         )
         for count, options in enumerate(self._rounds(lesson)):
             residuals[rows] = numbers - answers[: len(rows)]
-            tree = Retargeted(store, self._schema, Objective("squared_error", residuals, None, weights)).grow(
+            tree = store.retargeted(Objective("squared_error", residuals, None, weights)).grow(
                 None if subset.all() else subset,
                 options=replace(options, max_depth=_BOOSTED_DEPTH, min_samples_leaf=_BOOSTED_LEAF),
                 on_level=lesson.allowance.charge,

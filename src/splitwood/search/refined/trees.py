@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.grow.grower import Batch
 from splitwood.grow.memory import MemoryStore
+from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.grow.options import NO_LIMIT, Options
+from splitwood.grow.planned import restate_gains
 from splitwood.prune.cross_validation import Pruning
 from splitwood.search.refined.allowance import Allowance
 from splitwood.search.refined.lookahead import with_hidden_pair
 from splitwood.search.refined.polishing import Polisher
-from splitwood.search.refined.retarget import Sorter
-from splitwood.search.refined.sizing import Goal, restate_gains
+from splitwood.search.refined.sizing import Goal
 from splitwood.search.refined.student import Student
 from splitwood.split.records import ROUNDING
 from splitwood.table.schema import Schema
@@ -59,15 +59,14 @@ class RefinedTrees:
             is_sized = options.max_leaf_nodes < NO_LIMIT or options.max_depth <= _DEEPEST_POLISHED
         else:
             is_sized = alpha > 0 or any(getattr(options, name) != getattr(Options, name) for name in _STOPS)
-        self._sorter = Sorter(store, schema)
         self._work = _WORK if is_sized or self._folds_choose else _WORK_WITHOUT_LIMITS
         self._student = None if is_sized else Student(store, schema)
 
-    def find(self, subset: np.ndarray | None, on_level: Callable[[Batch], None] | None) -> Refined:
+    def find(self, subset: np.ndarray | None, on_level: Callable[[MemoryBatch], None] | None) -> Refined:
         """A tree for the rows in a mask, or for all."""
         store, goal, allowance = self._store, self._goal, Allowance(self._store)
 
-        def watch(batch: Batch) -> None:
+        def watch(batch: MemoryBatch) -> None:
             allowance.charge(batch)
             if on_level is not None:
                 on_level(batch)
@@ -76,11 +75,11 @@ class RefinedTrees:
         allowance.open(self._seconds_left / self._trees_left, self._work)
         rival = greedy
         if self._student is None:
-            tree = Polisher(store, self._sorter, goal, subset, allowance).polished(greedy)
+            tree = Polisher(store, goal, subset, allowance).polished(greedy)
         else:
             tree = self._student.taught(subset, greedy, allowance)
             if self._folds_choose and allowance.has_time():  # a teacher of greedy trees may miss XOR too
-                rival = with_hidden_pair(store, subset, greedy, self._sorter)
+                rival = with_hidden_pair(store, subset, greedy)
             if not self._folds_choose and goal.cost(tree) > goal.cost(greedy) * (1 + ROUNDING):
                 tree = greedy
         self._seconds_left -= time.monotonic() - started
