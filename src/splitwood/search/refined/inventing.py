@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.search.refined.gathering import gathered
-from splitwood.table.cells import Cells, DenseCells, SparseCells, dense_cells
+from splitwood.compiled import kernel, signed
+from splitwood.table.cells import Cells, DenseCells, SparseCells, cell, dense_cells
 from splitwood.tree.tree import Tree
 from splitwood.tree.walk import apply
 
@@ -22,6 +22,15 @@ class Enlarged(NamedTuple):
     sources: np.ndarray  # for each, the row of the table that it copies
 
 
+class _Mixing(NamedTuple):
+    """Each new row takes the columns in `patterns[drawn]` from its donor, and the rest from its source."""
+
+    sources: np.ndarray
+    donors: np.ndarray
+    patterns: np.ndarray
+    drawn: np.ndarray
+
+
 def enlarged(cells: Cells, rows: np.ndarray, greedy: Tree, random: np.random.Generator) -> Enlarged:
     n_columns = greedy.n_features
     width = len(cells.values) // cells.n_rows + 1 if isinstance(cells, SparseCells) else n_columns
@@ -33,21 +42,26 @@ def enlarged(cells: Cells, rows: np.ndarray, greedy: Tree, random: np.random.Gen
     sources, donors = np.append(rows, rows[copied]), np.append(rows, rows[neighbours])
     # Rows take their pattern of swapped columns from a short list, which a wide sparse table can afford.
     patterns = random.random((min(max(_PATTERN_CELLS // n_columns, 16), 1024), n_columns)) < _SWAPPED
-    drawn = random.integers(len(patterns), size=len(sources))
-    if isinstance(cells, DenseCells):
-        matrix = gathered(cells, sources, np.arange(n_columns))
-        mixed = slice(len(rows), None)
-        taken = gathered(cells, donors[mixed], np.arange(n_columns))
-        matrix[mixed] = np.where(patterns[drawn[mixed]], taken, matrix[mixed])
-        return Enlarged(dense_cells(matrix), sources)
-    return Enlarged(_mixed_sparse(cells, sources, donors, patterns, drawn), sources)
+    mixing = _Mixing(sources, donors, patterns, random.integers(len(patterns), size=len(sources)))
+    if isinstance(cells, SparseCells):
+        return Enlarged(_mixed_sparse(cells, mixing), sources)
+    matrix = np.empty((len(sources), n_columns), cells.flat.dtype)
+    _mix_dense(cells, mixing, matrix)
+    return Enlarged(dense_cells(matrix), sources)
 
 
-def _mixed_sparse(
-    cells: SparseCells, sources: np.ndarray, donors: np.ndarray, patterns: np.ndarray, drawn: np.ndarray
-) -> SparseCells:
+@kernel
+def _mix_dense(cells: DenseCells, mixing: _Mixing, matrix: np.ndarray) -> None:
+    for at in range(len(matrix)):
+        source, donor, is_swapped = mixing.sources[at], mixing.donors[at], mixing.patterns[mixing.drawn[at]]
+        for column in range(matrix.shape[1]):
+            matrix[at, column] = cell(cells, source + is_swapped[column] * (signed(donor) - source), column)
+
+
+def _mixed_sparse(cells: SparseCells, mixing: _Mixing) -> SparseCells:
     from scipy.sparse import csr_array
 
+    sources, donors, patterns, drawn = mixing
     table = csr_array((cells.values, cells.columns, cells.row_start), (cells.n_rows, patterns.shape[1]))
     kept, taken = table[sources], table[donors]
     for part, is_wanted in ((kept, ~patterns), (taken, patterns)):
