@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn import datasets
 
 import splitwood as sw
-from splitwood.search.optimal import deep, trees
+from splitwood.search import clock
+from splitwood.search.optimal import deep
 
 CANCER, WINE = datasets.load_breast_cancer(return_X_y=True), datasets.load_wine(return_X_y=True)
 
@@ -96,7 +97,7 @@ def test_a_constant_target_or_table_gives_a_proven_leaf():
 def test_whenever_time_runs_out_the_tree_is_valid_and_no_worse_than_greedy(monkeypatch, leaves):
     X, y = CANCER
     ticks = itertools.count()
-    for module in (deep, trees):
+    for module in (deep, clock):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
     size = {"max_depth": 4, "max_leaf_nodes": leaves}
     greedy, counts = errors(optimal(search="greedy", **size).fit(X, y), X, y), []

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splitwood.search.optimal.lines import NO_MORE_LINES, Line, divided, empty_line, key_of_cut, lay_line
-from splitwood.search.optimal.losses import Loss, width
-from splitwood.search.optimal.records import LEFT, NO_COLUMN, RIGHT, Columns, Cut, Plan, Terms
+from splitwood.search.optimal.losses import width
+from splitwood.search.optimal.records import LEFT, NO_COLUMN, RIGHT, Cut, Plan, Problem
 from splitwood.search.optimal.shallow import ROOT, Task, advance, begin, empty_workspace
 
 _MOST_REMEMBERED = 200_000  # outcomes, of some hundred bytes each
@@ -56,14 +56,14 @@ class Stretch(NamedTuple):
 class Search:
     """Exact until `deadline`. It recurses once for each level of `max_depth`, which is small."""
 
-    def __init__(self, loss: Loss, terms: Terms, columns: Columns) -> None:
-        self._loss, self.terms, self._columns = loss, terms, columns
-        self._n_rows = columns.rank.shape[1]
-        self._work = empty_workspace(len(columns.rank), self._n_rows, width(loss))
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self.terms, self._columns = problem, problem.terms, problem.columns
+        n_columns, self._n_rows = problem.columns.rank.shape
+        self._work = empty_workspace(n_columns, self._n_rows, width(problem.loss))
         self._known: dict[tuple[bytes, Size], tuple[Outcome, float]] = {}
         self.deadline, self.timed_out = math.inf, False
         # A node of one row compiles the kernels, before any clock runs.
-        self.solve(np.zeros((len(columns.rank), 1), np.uint32), Size(3, 8), math.inf)
+        self.solve(np.zeros((n_columns, 1), np.uint32), Size(3, 8), math.inf)
 
     def solve(self, order: np.ndarray, size: Size, limit: float, floor: float = 0.0) -> Outcome:
         """The best tree for a node, if it costs less than `limit`. `floor` is one that is already known."""
@@ -76,9 +76,8 @@ class Search:
             floor = max(floor, known.floor)
             if known.plan or max(searched_below, floor) >= bar:
                 return Outcome(known.plan if known.plan and known.plan.cost < bar else None, floor)
-        plan, found = (self._solve_shallow if size.depth <= 2 else self._solve_deep)(
-            order, size, limit, floor
-        )
+        search = self._solve_shallow if size.depth <= 2 else self._solve_deep
+        plan, found = search(order, size, limit, floor)
         if len(self._known) >= _MOST_REMEMBERED:
             self._known.clear()
         self._known[key] = Outcome(plan, max(floor, found)), bar
@@ -97,7 +96,7 @@ class Search:
         for leaf_child in (LEFT, RIGHT) if size.leaves == 3 else (ROOT,):
             task = Task(order, size.leaves, leaf_child, known_floor)
             begin(work, limit)
-            while not advance(self._loss, self.terms, self._columns, task, work) and not self._is_late():
+            while not advance(self._problem, task, work) and not self._is_late():
                 pass
             left, right, root = work.best.tolist()
             if root[0] < limit:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import inline, kernel, subroutine
+from splitwood.compiled import inline, kernel
 from splitwood.search.optimal.records import Columns
 
 MAX_LEVELS = 12
@@ -30,8 +30,8 @@ def empty_line(n_rows: int) -> Line:
     )
 
 
-@subroutine
-def lay(columns: Columns, order: np.ndarray, column: int, variant: int, line: Line) -> int:
+@kernel
+def lay_line(columns: Columns, order: np.ndarray, column: int, variant: int, line: Line) -> int:
     """Fills in a column's line number `variant`, and counts the cuts that divide it. Some have none."""
     if columns.is_category[column]:
         n_cuts = _lay_levels(columns.rank[column], order[column], variant, line)
@@ -39,11 +39,6 @@ def lay(columns: Columns, order: np.ndarray, column: int, variant: int, line: Li
         n_cuts = _lay_values(columns.rank[column], order[column], columns.missing_rank[column], variant, line)
     line.cuts[0], line.cuts[n_cuts + 1] = 0, order.shape[1]
     return n_cuts
-
-
-@kernel
-def lay_line(columns: Columns, order: np.ndarray, column: int, variant: int, line: Line) -> int:
-    return lay(columns, order, column, variant, line)
 
 
 @inline

@@ -17,7 +17,7 @@ from splitwood.search.optimal.losses import (
     loss_of_rows,
     width,
 )
-from splitwood.search.optimal.records import Columns, Terms
+from splitwood.search.optimal.records import Columns, Problem, Terms
 from splitwood.split.records import MISSING_ORDER, ORDER_SHIFT
 from splitwood.table.cells import DenseCells
 
@@ -25,21 +25,20 @@ from splitwood.table.cells import DenseCells
 _TIE_PRICE = 2.0**-40
 
 
-class Problem(NamedTuple):
-    """The search numbers rows by their place in `rows`."""
+class Posed(NamedTuple):
+    """A problem with the table that it came from. The search numbers rows by their place in `rows`."""
 
+    problem: Problem
+    order: np.ndarray  # of the root
     cells: DenseCells
     rows: np.ndarray
-    order: np.ndarray
-    columns: Columns
-    loss: Loss
-    terms: Terms
 
     def leaf_cost(self, rows: np.ndarray) -> float:
-        return loss_of_rows(self.loss, rows, np.zeros(width(self.loss))) + self.terms.leaf_price
+        loss, terms, _ = self.problem
+        return loss_of_rows(loss, rows, np.zeros(width(loss))) + terms.leaf_price
 
 
-def problem_of(store: MemoryStore, cells: DenseCells, rows: np.ndarray, alpha: float) -> Problem:
+def pose(store: MemoryStore, cells: DenseCells, rows: np.ndarray, alpha: float) -> Posed:
     objective, options = store.objective, store.options
     weights = np.ones(len(rows)) if objective.weights is None else _summable(objective.weights[rows])
     weight, loss = float(weights.sum()), _loss_of(objective, objective.targets[rows, 0], weights)
@@ -53,7 +52,7 @@ def problem_of(store: MemoryStore, cells: DenseCells, rows: np.ndarray, alpha: f
         leaf_price=min(alpha * weight, root_loss) + tie_price,  # at the root's loss, no split pays
         tolerance=tie_price / 4,
     )
-    return Problem(cells, rows, order, columns, loss, terms)
+    return Posed(Problem(loss, terms, columns), order, cells, rows)
 
 
 def _summable(terms: np.ndarray) -> np.ndarray:

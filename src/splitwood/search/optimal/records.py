@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from splitwood.search.optimal.losses import Loss
+
 LEFT, RIGHT = 0, 1
 NO_COLUMN = -1
 
@@ -29,6 +31,14 @@ class Terms(NamedTuple):
     min_split_rows: float
     leaf_price: float
     tolerance: float  # costs that are closer than this are equal
+
+
+class Problem(NamedTuple):
+    """What stays the same from node to node."""
+
+    loss: Loss
+    terms: Terms
+    columns: Columns
 
 
 class Cut(NamedTuple):

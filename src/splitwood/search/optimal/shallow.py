@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import inline, kernel
-from splitwood.search.optimal.blocks import Blocks, empty_blocks, fill_blocks, forget_line, move_cut
-from splitwood.search.optimal.lines import NO_MORE_LINES, Line, empty_line, key_of_cut, lay
-from splitwood.search.optimal.losses import Loss, leaf_loss, width
-from splitwood.search.optimal.records import CHOICE, LEFT, NO_COLUMN, RIGHT, Columns, Terms
+from splitwood.search.optimal.blocks import empty_blocks, fill_blocks, forget_line
+from splitwood.search.optimal.lines import NO_MORE_LINES, Line, empty_line, key_of_cut, lay_line
+from splitwood.search.optimal.losses import leaf_loss, width
+from splitwood.search.optimal.records import CHOICE, LEFT, NO_COLUMN, RIGHT, Problem, Terms
 from splitwood.search.optimal.stumps import (
     Scratch,
     Side,
     choose,
     empty_scratch,
     is_large_enough,
-    scan_subsets,
-    scan_thresholds,
+    scan_column,
+    sum_side,
 )
 
 ROOT = 2  # after LEFT and RIGHT
@@ -46,7 +46,6 @@ class Task(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    blocks: Blocks
     scratch: Scratch
     line: Line
     progress: np.ndarray
@@ -59,10 +58,8 @@ class Workspace(NamedTuple):
 
 
 def empty_workspace(n_columns: int, n_rows: int, n_sums: int) -> Workspace:
-    blocks = empty_blocks(n_columns, n_rows, n_sums)
     return Workspace(
-        blocks,
-        empty_scratch(blocks),
+        empty_scratch(empty_blocks(n_columns, n_rows, n_sums)),
         empty_line(n_rows),
         progress=np.zeros(1, _PROGRESS),
         favourites=np.tile(np.arange(n_columns), (3, 1)),
@@ -80,15 +77,15 @@ def begin(work: Workspace, limit: float) -> None:
 
 
 @kernel
-def advance(loss: Loss, terms: Terms, columns: Columns, task: Task, work: Workspace) -> bool:
+def advance(problem: Problem, task: Task, work: Workspace) -> bool:
     """Searches for a fraction of a second. Returns whether the search is over."""
     progress, best, floors, stack = work.progress[0], work.best[ROOT], work.floors, work.stack
-    n_columns, n_rows = task.order.shape
+    (loss, terms, columns), (n_columns, n_rows) = problem, task.order.shape
     for _ in range(1 + _SUMS_BETWEEN_PAUSES // (n_columns * (n_rows + 1000) * width(loss))):
         # The first cut has every row on its left, and so finds the best tree of depth one.
         is_first, position = progress["turn"] == _NOT_STARTED, n_rows
         if is_first:
-            fill_blocks(loss, columns, task.order, work.blocks)
+            fill_blocks(loss, columns, task.order, work.scratch.blocks)
             for row in task.order[0]:
                 work.scratch.place[row] = 0
             _reset_stack(terms, work, 0)
@@ -96,7 +93,7 @@ def advance(loss: Loss, terms: Terms, columns: Columns, task: Task, work: Worksp
         elif best["cost"] - terms.tolerance <= task.known_floor:
             progress["floor"] = task.known_floor
             break
-        elif _push_next_cut(terms, columns, task, work):
+        elif _push_next_cut(problem, task, work):
             position = work.line.cuts[stack[progress["top"]]]
         else:
             break
@@ -108,9 +105,8 @@ def advance(loss: Loss, terms: Terms, columns: Columns, task: Task, work: Worksp
             limit = best["cost"] - (0.0 if is_first else floors[outer, 1 - which, n_columns])
             for column in range(n_columns + 1):
                 floors[top, which, column] = floors[inner, which, column]
-            may_split = task.max_leaves > 1 and (is_first or which != task.leaf_child)
-            side = Side(which, position, work.trial[which])
-            cost += _solve_side(loss, terms, columns, task.order, side, limit, may_split, work)
+            side = Side(which, work.line.rows[:n_rows], position, work.trial[which])
+            cost += _solve_side(problem, task, side, limit, work)
 
         if is_first:
             progress["turn"], progress["top"], progress["floor"] = 0, 0, floors[top, LEFT, n_columns]
@@ -136,22 +132,22 @@ def advance(loss: Loss, terms: Terms, columns: Columns, task: Task, work: Worksp
 
 
 @inline
-def _push_next_cut(terms: Terms, columns: Columns, task: Task, work: Workspace) -> bool:
+def _push_next_cut(problem: Problem, task: Task, work: Workspace) -> bool:
     """Moves past the cuts that cannot win, and stacks the next one to try. False if there is none."""
     progress, floors, stack = work.progress[0], work.floors, work.stack
-    n_columns, n_rows = task.order.shape
+    (_, terms, columns), (n_columns, n_rows) = problem, task.order.shape
     while progress["turn"] < n_columns:
         top = progress["top"]
         if top == 0:
             column = work.favourites[ROOT, progress["turn"]]
-            n_cuts = lay(columns, task.order, column, progress["variant"], work.line)
+            n_cuts = lay_line(columns, task.order, column, progress["variant"], work.line)
             progress["variant"] += 1
             if n_cuts == NO_MORE_LINES:
                 progress["turn"], progress["variant"] = progress["turn"] + 1, 0
             elif n_cuts > 0:
                 for at in range(n_rows):
                     work.scratch.place[work.line.rows[at]] = at
-                forget_line(work.blocks)
+                forget_line(work.scratch.blocks)
                 _reset_stack(terms, work, n_cuts)
             continue
         if stack[top] - stack[0] > 1:
@@ -175,22 +171,14 @@ def _reset_stack(terms: Terms, work: Workspace, n_cuts: int) -> None:
 
 
 @inline
-def _solve_side(
-    loss: Loss,
-    terms: Terms,
-    columns: Columns,
-    order: np.ndarray,
-    side: Side,
-    limit: float,
-    may_split: bool,
-    work: Workspace,
-) -> float:
+def _solve_side(problem: Problem, task: Task, side: Side, limit: float, work: Workspace) -> float:
     """The cost of the side's best leaf or stump, if it is below `limit`. Raises the side's floors."""
-    n_columns, n_rows = order.shape
-    blocks, scratch, rows = work.blocks, work.scratch, work.line.rows[:n_rows]
-    floors, favourites = work.floors[work.progress[0]["top"], side.which], work.favourites[side.which]
+    (loss, terms, _), n_columns = problem, len(task.order)
+    progress, scratch, favourites = work.progress[0], work.scratch, work.favourites[side.which]
+    floors = work.floors[progress["top"], side.which]
+    may_split = task.max_leaves > 1 and (progress["turn"] == _NOT_STARTED or side.which != task.leaf_child)
 
-    _sum_side(loss, blocks, n_columns, rows, side, scratch.sums)
+    sum_side(loss, n_columns, side, scratch)
     for at in range(width(loss)):
         scratch.whole[at] = scratch.sums[0, at]
     floor = leaf_loss(loss, scratch.whole) + terms.leaf_price
@@ -199,28 +187,13 @@ def _solve_side(
     for turn in range(n_columns * may_split):
         column = favourites[turn]
         if floors[column] < side.best["cost"] - terms.tolerance:
-            _sum_side(loss, blocks, column, rows, side, scratch.sums)
-            if columns.is_category[column]:
-                least = scan_subsets(loss, terms, columns, order[column], column, blocks, side, scratch)
-            else:
-                least = scan_thresholds(loss, terms, columns, order[column], column, blocks, side, scratch)
+            least = scan_column(problem, task.order[column], column, side, scratch)
             floors[column] = max(floors[column], least + 2 * terms.leaf_price)
         floor = min(floor, floors[column])
     floors[n_columns] = floor
     _favour(favourites, side.best["column"])
     is_found = side.best["cost"] < limit - terms.tolerance and is_large_enough(loss, terms, scratch.whole)
     return side.best["cost"] if is_found else np.inf
-
-
-@inline
-def _sum_side(
-    loss: Loss, blocks: Blocks, column: int, rows: np.ndarray, side: Side, sums: np.ndarray
-) -> None:
-    move_cut(loss, blocks, column, rows, side.position)
-    left, total = blocks.left[column], blocks.total[column]
-    for block in range(blocks.n_blocks[column]):
-        for at in range(width(loss)):
-            sums[block, at] = left[block, at] if side.which == LEFT else total[block, at] - left[block, at]
 
 
 @inline

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import inline
-from splitwood.search.optimal.blocks import Blocks
+from splitwood.search.optimal.blocks import Blocks, move_cut
 from splitwood.search.optimal.lines import MAX_LEVELS
 from splitwood.search.optimal.losses import COUNT, Loss, add_row, leaf_loss, least_loss, weight_of, width
-from splitwood.search.optimal.records import LEFT, Columns, Terms
+from splitwood.search.optimal.records import LEFT, Problem, Terms
 
 
 class Scratch(NamedTuple):
+    blocks: Blocks
     place: np.ndarray  # each row's position in the line
     whole: np.ndarray  # the side's sums
     sums: np.ndarray  # the side's sums in each block
@@ -27,6 +28,7 @@ class Side(NamedTuple):
     """The rows on one side of a position in the line, and the best CHOICE for them so far."""
 
     which: int
+    line: np.ndarray  # its rows
     position: int
     best: np.void
 
@@ -34,6 +36,7 @@ class Side(NamedTuple):
 def empty_scratch(blocks: Blocks) -> Scratch:
     _, n_blocks, n_sums = blocks.total.shape
     return Scratch(
+        blocks=blocks,
         place=np.zeros(blocks.of_row.shape[1], np.uint32),
         whole=np.zeros(n_sums),
         sums=np.zeros((n_blocks, n_sums)),
@@ -74,17 +77,28 @@ def choose(choice: np.void, cost: float, column: int, key: int, missing_left: bo
 
 
 @inline
-def scan_thresholds(
-    loss: Loss,
-    terms: Terms,
-    columns: Columns,
-    rows: np.ndarray,
-    column: int,
-    blocks: Blocks,
-    side: Side,
-    scratch: Scratch,
-) -> float:
-    """Improves `side.best` where it can. Returns a floor for the loss of this column's thresholds."""
+def sum_side(loss: Loss, column: int, side: Side, scratch: Scratch) -> None:
+    """Fills `scratch.sums` for a column."""
+    blocks, sums = scratch.blocks, scratch.sums
+    move_cut(loss, blocks, column, side.line, side.position)
+    left, total = blocks.left[column], blocks.total[column]
+    for block in range(blocks.n_blocks[column]):
+        for at in range(width(loss)):
+            sums[block, at] = left[block, at] if side.which == LEFT else total[block, at] - left[block, at]
+
+
+@inline
+def scan_column(problem: Problem, rows: np.ndarray, column: int, side: Side, scratch: Scratch) -> float:
+    """Improves `side.best` where it can. Returns a floor for the loss of this column's questions."""
+    sum_side(problem.loss, column, side, scratch)
+    if problem.columns.is_category[column]:
+        return _scan_subsets(problem, rows, column, side, scratch)
+    return _scan_thresholds(problem, rows, column, side, scratch)
+
+
+@inline
+def _scan_thresholds(problem: Problem, rows: np.ndarray, column: int, side: Side, scratch: Scratch) -> float:
+    (loss, terms, columns), blocks = problem, scratch.blocks
     rank, prefix, bound, running = columns.rank[column], scratch.prefix, scratch.bound, scratch.running
     has_missing = rank[rows[len(rows) - 1]] == columns.missing_rank[column]
     n_blocks = blocks.n_blocks[column] - has_missing
@@ -129,17 +143,9 @@ def scan_thresholds(
 
 
 @inline
-def scan_subsets(
-    loss: Loss,
-    terms: Terms,
-    columns: Columns,
-    rows: np.ndarray,
-    column: int,
-    blocks: Blocks,
-    side: Side,
-    scratch: Scratch,
-) -> float:
-    """The same for a category. Places one level at a time; those not yet placed count as leaves."""
+def _scan_subsets(problem: Problem, rows: np.ndarray, column: int, side: Side, scratch: Scratch) -> float:
+    """Places one level at a time; those not yet placed count as leaves."""
+    (loss, terms, columns), blocks = problem, scratch.blocks
     levels, placed, unplaced = scratch.levels, scratch.placed, scratch.bound
     n_levels = 0
     for block in range(blocks.n_blocks[column]):

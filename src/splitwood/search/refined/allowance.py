@@ -33,9 +33,9 @@ class Allowance:
         self.charge(batch)
         self._spent += _PLAN_COST
 
-    def open(self, seconds: float, greedy_trees: float) -> None:
+    def open(self, deadline: float, greedy_trees: float) -> None:
         """Starts the search, once the greedy tree has shown what a tree costs."""
-        self._most, self._deadline = greedy_trees * self._spent, time.monotonic() + seconds
+        self._most, self._deadline = greedy_trees * self._spent, deadline
 
     def has_time(self) -> bool:
         return time.monotonic() < self._deadline

@@ -14,7 +14,7 @@ from splitwood.prune.shrinkage import shrunk
 from splitwood.search.refined.following import Follower, skip_unfit
 from splitwood.search.refined.retarget import sorting_questions
 from splitwood.table.cells import Cells
-from splitwood.tree.records import NO_ANSWER, Structure
+from splitwood.tree.records import Structure
 from splitwood.tree.route import choose_child
 from splitwood.tree.tree import Tree
 
@@ -52,7 +52,7 @@ class Rechooser(Follower):
         offers = sorting_questions(batch, pull, barred)
         offered, is_mirrored = np.arange(len(planned)), np.zeros(len(planned), np.bool_)
         skip_unfit(offers, offered, batch, descends=False)
-        _compare((self.plan, free), (offers, offered), entries, layout.cells, pull, _SURE, is_mirrored)
+        _compare((self.plan, free), (offers, offered), entries, layout.cells, pull, is_mirrored)
         goes_on = self.split(growth, batch, planned, (offers, offered != UNPLANNED))
         left = growth.sapling.structure.nodes["first_child"][batch.nodes["id"][is_mirrored]]
         self.origins[left] += 1
@@ -63,7 +63,7 @@ class Rechooser(Follower):
 @inline
 def _side(tree: Structure, node: np.void, cells: Cells, row: int) -> int:
     child = choose_child(tree, node, cells, row)
-    return max(node["missing_child"], 0) if child == NO_ANSWER or child < 0 else child
+    return max(node["missing_child"], 0) if child < 0 else child
 
 
 @kernel
@@ -95,7 +95,6 @@ def _compare(
     entries: Entries,
     cells: Cells,
     pull: np.ndarray,
-    sure: float,
     is_mirrored: np.ndarray,
 ) -> None:
     """Withdraws each offer that is not surely better, and marks those whose sides are the other way round."""
@@ -112,7 +111,7 @@ def _compare(
                 saved, squares = saved + by_moving, squares + by_moving**2
             else:
                 saved_mirrored, squares_mirrored = saved_mirrored + by_moving, squares_mirrored + by_moving**2
-        if saved_mirrored > max(saved, sure * np.sqrt(squares_mirrored)):
+        if saved_mirrored > max(saved, _SURE * np.sqrt(squares_mirrored)):
             is_mirrored[at] = True
-        elif not saved > sure * np.sqrt(squares):
+        elif not saved > _SURE * np.sqrt(squares):
             offered[at] = UNPLANNED

@@ -1,7 +1,5 @@
 """The refined search as the estimators use it: from a store of rows to a Tree."""
 
-import math
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.grow.options import NO_LIMIT, Options
 from splitwood.grow.planned import restate_gains
 from splitwood.prune.cross_validation import Pruning
+from splitwood.search.clock import Clock
 from splitwood.search.refined.allowance import Allowance
 from splitwood.search.refined.lookahead import with_hidden_pair
 from splitwood.search.refined.polishing import Polisher
@@ -50,8 +49,7 @@ class RefinedTrees:
     def __init__(
         self, store: MemoryStore, schema: Schema, pruning: Pruning, time_limit: float | None, n_trees: int
     ) -> None:
-        options, self._store, self._trees_left = store.options, store, n_trees
-        self._seconds_left = math.inf if time_limit is None else float(time_limit)
+        options, self._store, self._clock = store.options, store, Clock(time_limit, n_trees)
         self._folds_choose = isinstance(pruning.alpha, str)
         alpha = 0.0 if isinstance(pruning.alpha, str) else pruning.alpha
         self._goal = Goal(pruning.risk, alpha, options.max_leaf_nodes)
@@ -64,26 +62,26 @@ class RefinedTrees:
 
     def find(self, subset: np.ndarray | None, on_level: Callable[[MemoryBatch], None] | None) -> Refined:
         """A tree for the rows in a mask, or for all."""
-        store, goal, allowance = self._store, self._goal, Allowance(self._store)
+        allowance = Allowance(self._store)
 
         def watch(batch: MemoryBatch) -> None:
             allowance.charge(batch)
             if on_level is not None:
                 on_level(batch)
 
-        greedy, started = store.grow(subset, on_level=watch), time.monotonic()
-        allowance.open(self._seconds_left / self._trees_left, self._work)
-        rival = greedy
-        if self._student is None:
-            tree = Polisher(store, goal, subset, allowance).polished(greedy)
-        else:
-            tree = self._student.taught(subset, greedy, allowance)
-            if self._folds_choose and allowance.has_time():  # a teacher of greedy trees may miss XOR too
-                rival = with_hidden_pair(store, subset, greedy)
-            if not self._folds_choose and goal.cost(tree) > goal.cost(greedy) * (1 + ROUNDING):
-                tree = greedy
-        self._seconds_left -= time.monotonic() - started
-        self._trees_left -= 1
-        for changed in {tree, rival} - {greedy}:
+        greedy = self._store.grow(subset, on_level=watch)
+        with self._clock.turn() as deadline:
+            allowance.open(deadline, self._work)
+            found = self._search(subset, greedy, allowance)
+        for changed in set(found) - {greedy}:
             restate_gains(changed)
-        return Refined(tree, rival)
+        return found
+
+    def _search(self, subset: np.ndarray | None, greedy: Tree, allowance: Allowance) -> Refined:
+        store, goal = self._store, self._goal
+        if self._student is None:
+            return Refined(Polisher(store, goal, subset, allowance).polished(greedy), greedy)
+        tree = self._student.taught(subset, greedy, allowance)
+        if self._folds_choose:  # a teacher of greedy trees may miss XOR too
+            return Refined(tree, with_hidden_pair(store, subset, greedy) if allowance.has_time() else greedy)
+        return Refined(greedy if goal.cost(tree) > goal.cost(greedy) * (1 + ROUNDING) else tree, greedy)
