@@ -65,6 +65,7 @@ def test_other_columns_pass_through(choice, encoded):
         ({"target_type": "binary"}, [0, 1, 2], "3 classes"),
         ({"target_type": "multiclass"}, [0.5, 1], "continuous"),
         ({}, np.arange(200), "set target_type"),
+        ({"target_type": "continuous"}, [1e308, 1.5e308], "overflows"),
         ({}, [[0, 1], [1, 0]], "one target"),
     ],
 )

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from splitwood.estimators.input_features import input_names
 from splitwood.export.options import renamed
 from splitwood.threads import Workers
 from splitwood.tree.rules import leaf_order, rules
@@ -29,10 +30,8 @@ class LeafEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if not hasattr(type(self.tree), "pruning_path_"):
-            kind = type(self.tree).__name__
-            raise TypeError(
-                f"tree must be a splitwood classifier or regressor, got {type(self.tree).__module__}.{kind}."
-            )
+            kind = f"{type(self.tree).__module__}.{type(self.tree).__name__}"
+            raise TypeError(f"tree must be a splitwood classifier or regressor, got {kind}.")
         self.tree_ = clone(self.tree).fit(X, y, sample_weight=sample_weight)
         self.leaves_ = leaf_order(self.tree_.model_.tree)
         self._columns = np.zeros(self.tree_.model_.tree.node_count, np.int32)
@@ -54,14 +53,7 @@ class LeafEncoder(TransformerMixin, BaseEstimator):
         """The rules. `input_features` names the columns, if those at fit had no names."""
         check_is_fitted(self)
         model = self.tree_.model_
-        if input_features is not None and len(input_features) != self.n_features_in_:
-            raise ValueError(
-                f"input_features should have length equal to the {self.n_features_in_} columns at fit, "
-                f"got {len(input_features)}."
-            )
-        if input_features is not None and model.schema.named and list(input_features) != model.schema.names:
-            raise ValueError("input_features is not equal to feature_names_in_.")
-        found = rules(renamed(model, input_features))
+        found = rules(renamed(model, input_names(model.schema, input_features)))
         # Two leaves read alike if only their unmentioned missing values or unseen levels differ.
         counts = Counter(rule.text for rule in found)
         return np.array(

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from splitwood.estimators.input_features import input_names
 from splitwood.table.cells import DenseCells, column_values
 from splitwood.table.convert import apply_schema, find_gaps, learn_schema
 from splitwood.table.schema import Level, Schema
@@ -109,17 +110,9 @@ class OrderedTargetEncoder(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns' names; with many classes, `column_class` for each encoded column and class."""
         check_is_fitted(self)
-        names = self._schema.names if input_features is None else list(input_features)
-        if self._schema.named and names != self._schema.names:
-            raise ValueError("input_features is not equal to feature_names_in_.")
-        if len(names) != self.n_features_in_:
-            raise ValueError(
-                f"input_features should have length equal to the {self.n_features_in_} features of fit, "
-                f"not {len(names)}."
-            )
-        by_class = self.classes_ is not None and self.target_type_ == "multiclass"
+        by_class = self.target_type_ == "multiclass"
         suffixes = [f"_{label}" for label in cast(np.ndarray, self.classes_)] if by_class else [""]
-        pairs = zip(names, self.categories_, strict=True)
+        pairs = zip(input_names(self._schema, input_features), self.categories_, strict=True)
         return np.array(
             [f"{name}{end}" for name, seen in pairs for end in (suffixes if seen else [""])], object
         )
@@ -200,6 +193,8 @@ def _read_target(y: Any, n_rows: int, asked: str) -> tuple[str, np.ndarray | Non
     if len(target.names) > 1:
         raise ValueError(f"OrderedTargetEncoder takes one target, but y has {len(target.names)} columns.")
     if target.classes is None:
+        if np.abs(values).max() > np.finfo(np.float64).max / (2 * n_rows):
+            raise ValueError("y is so large that its sum overflows. Divide it by a constant.")
         return "continuous", None, values.T
     (classes,) = target.classes
     if asked == "auto" and len(classes) > _SURELY_CLASSES and classes.dtype.kind in "iuf":
