@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from distributed import Client, LocalCluster
 
@@ -14,24 +15,19 @@ _LOOPBACK = "127.0.0.1"
 @contextmanager
 def local_client(n_workers: int, memory_limit: str = "auto") -> Iterator[Client]:
     """Worker processes of one thread each. By default they share the machine's memory equally."""
-    environment = dict(os.environ)
-    try:
-        with (
-            TemporaryDirectory(prefix="splitwood-") as spilled,
-            LocalCluster(
-                n_workers=n_workers,
-                threads_per_worker=1,
-                memory_limit=memory_limit,
-                host=_LOOPBACK,
-                local_directory=spilled,
-                silence_logs=logging.CRITICAL,  # a task's error is raised in the caller
-                # Dask serves its health checks even with no dashboard, by default on a fixed port.
-                scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-            ) as cluster,
-            Client(cluster) as client,
-        ):
-            yield client
-    finally:  # Dask sets its workers' variables, such as OMP_NUM_THREADS=1, in this process too
-        for name in set(os.environ).difference(environment):
-            del os.environ[name]
-        os.environ.update(environment)
+    with (
+        patch.dict(os.environ),  # Dask sets its workers' variables, such as OMP_NUM_THREADS=1, here too
+        TemporaryDirectory(prefix="splitwood-") as spilled,
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            memory_limit=memory_limit,
+            host=_LOOPBACK,
+            local_directory=spilled,
+            silence_logs=logging.CRITICAL,  # a task's error is raised in the caller
+            # Dask serves its health checks even with no dashboard, by default on a fixed port.
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
 
 from splitwood.distributed.partitions import Part, in_partition, parts_of, reduced, task, whole_rows
 from splitwood.distributed.survey import read_targets
+from splitwood.table.cells import Cells
 from splitwood.table.names import locate
 from splitwood.threads import Workers
 from splitwood.tree.model import Model
@@ -18,50 +19,64 @@ from splitwood.tree.walk import apply
 def predict(model: Model, X: Any, n_jobs: int | None) -> Any:
     names = model.target.names
     labels = "prediction" if len(names) == 1 else list(names)
-    return _mapped(model, X, partial(_predictions, model, n_jobs), model.node_predictions, labels)
+    return _mapped(X, _Answerer(model, model.predict, n_jobs, model.node_predictions[:0], labels))
 
 
 def leaves(model: Model, X: Any, n_jobs: int | None) -> Any:
-    return _mapped(model, X, partial(_leaves, model, n_jobs), np.zeros(1, np.intp), "leaf")
+    return _mapped(X, _Answerer(model, partial(apply, model.tree), n_jobs, np.zeros(0, np.intp), "leaf"))
 
 
 def probabilities(model: Model, X: Any, n_jobs: int | None) -> list[Any]:
     """One collection for each output."""
     return [
-        _mapped(model, X, partial(_shares, model, n_jobs, at), np.zeros((1, len(classes))), classes.tolist())
-        for at, classes in enumerate(model.target.classes or ())
+        _mapped(
+            X, _Answerer(model, partial(_shares, model, at), n_jobs, np.zeros((0, len(own))), own.tolist())
+        )
+        for at, own in enumerate(model.target.classes or ())
     ]
 
 
-def _predictions(model: Model, n_jobs: int | None, rows: Any) -> np.ndarray:
-    with Workers(n_jobs) as workers:
-        return model.predict(model.cells(rows), workers)
+def _shares(model: Model, output: int, cells: Cells, workers: Workers) -> np.ndarray:
+    return model.probabilities(cells, workers)[output]
 
 
-def _leaves(model: Model, n_jobs: int | None, rows: Any) -> np.ndarray:
-    with Workers(n_jobs) as workers:
-        return apply(model.tree, model.cells(rows), workers)
+class _Answerer(NamedTuple):
+    model: Model
+    answer: Callable[[Cells, Workers], np.ndarray]
+    n_jobs: int | None
+    nothing: np.ndarray  # the answers for no rows
+    labels: Any  # the name of a series of answers, or the columns of a frame
+
+    def block(self, rows: Any) -> np.ndarray:
+        with Workers(self.n_jobs) as workers:
+            return self.answer(self.model.cells(rows), workers) if rows.shape[0] else self.nothing
+
+    def partition(self, rows: Any) -> Any:
+        import pandas as pd
+
+        answers, like = self.block(rows), self.nothing
+        # pandas would infer text from the rows of a partition, and not from an empty one.
+        is_text = like.dtype.kind == "U" or (like.dtype == object and like.ndim == 1)
+        dtype = "str" if is_text else like.dtype
+        if answers.ndim == 1:
+            return pd.Series(answers, rows.index, dtype, self.labels)
+        return pd.DataFrame(answers, rows.index, self.labels, dtype)
 
 
-def _shares(model: Model, n_jobs: int | None, output: int, rows: Any) -> np.ndarray:
-    with Workers(n_jobs) as workers:
-        return model.probabilities(model.cells(rows), workers)[output]
-
-
-def _mapped(model: Model, X: Any, answer: Callable[[Any], np.ndarray], like: np.ndarray, labels: Any) -> Any:
-    """An array for an array; for a frame, a series or a frame with its index. `like` is some answers."""
-    X, nothing = _used_part(model, whole_rows(X)), like[:0]
+def _mapped(X: Any, answerer: _Answerer) -> Any:
+    """An array for an array; for a frame, a series or a frame with its index."""
+    X, like = _used_part(answerer.model, X), answerer.nothing
     if isinstance(X, da.Array):
         axes: dict[str, Any] = {"chunks": (X.chunks[0], *like.shape[1:]), "drop_axis": [1] * (like.ndim == 1)}
-        return X.map_blocks(partial(_answer_block, answer, nothing), dtype=like.dtype, meta=nothing, **axes)
+        return X.map_blocks(answerer.block, dtype=like.dtype, meta=like, **axes)
     from dask.dataframe.utils import make_meta
 
-    labelled = partial(_answer_partition, answer, nothing, labels)
-    return X.map_partitions(labelled, meta=labelled(make_meta(X)))
+    return X.map_partitions(answerer.partition, meta=answerer.partition(make_meta(X)))
 
 
 def _used_part(model: Model, X: Any) -> Any:
     """Refuses a table that lacks a column now, not when it is computed. Unused ones are then never read."""
+    X = whole_rows(X)
     names = None if isinstance(X, da.Array) else list(X.columns)
     n_columns = X.shape[1] if names is None else len(names)
     places = locate(model.schema, names, n_columns, model.tree.used_columns.tolist())
@@ -70,28 +85,10 @@ def _used_part(model: Model, X: Any) -> Any:
     return X
 
 
-def _answer_block(answer: Callable[[Any], np.ndarray], nothing: np.ndarray, rows: Any) -> np.ndarray:
-    return answer(rows) if rows.shape[0] else nothing
-
-
-def _answer_partition(
-    answer: Callable[[Any], np.ndarray], nothing: np.ndarray, labels: Any, rows: Any
-) -> Any:
-    import pandas as pd
-
-    answers = _answer_block(answer, nothing, rows)
-    # pandas would infer text from the rows of a partition, and not from an empty one.
-    is_text = nothing.dtype.kind == "U" or (nothing.dtype == object and nothing.ndim == 1)
-    dtype = "str" if is_text else nothing.dtype
-    if answers.ndim == 1:
-        return pd.Series(answers, rows.index, dtype, labels)
-    return pd.DataFrame(answers, rows.index, labels, dtype)
-
-
 def score(model: Model, X: Any, y: Any, sample_weight: Any) -> float:
     """Accuracy or R², as scikit-learn's `score` defines them."""
     measure = task(_score_part, model)
-    parts = parts_of(_used_part(model, whole_rows(X)), y, sample_weight)
+    parts = parts_of(_used_part(model, X), y, sample_weight)
     rows = reduced([measure(*numbered) for numbered in enumerate(parts)], np.concatenate)
     if rows is None:
         raise ValueError("There is no row of positive weight to score.")

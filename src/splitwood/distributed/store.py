@@ -10,9 +10,10 @@ import numpy as np
 from dask.delayed import Delayed
 
 from splitwood.distributed.levels import Level, Setting, histogram_bytes
+from splitwood.distributed.merging import merge_answers
 from splitwood.distributed.partitions import reduced, task
 from splitwood.distributed.shards import Recipe, Shard, count_folds, make_shard
-from splitwood.distributed.sums import ALL_ROWS, Request, Summing, Sums, merge_answers, sum_shard
+from splitwood.distributed.sums import ALL_ROWS, Request, Summing, Sums, sum_shard
 from splitwood.grow.grower import Batch, Growth, greedily, growing, grown
 from splitwood.grow.options import Options
 from splitwood.prune.cross_validation import HeldOut, Pruning, score_folds

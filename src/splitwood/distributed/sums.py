@@ -1,4 +1,4 @@
-"""A worker's part of a round: the statistics and histograms of some nodes, and how two such add up."""
+"""A worker's part of a round: the statistics and histograms of some nodes."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from splitwood.compiled import kernel
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import CUSTOM, Criterion
-from splitwood.criteria.vector import poisson_excess
 from splitwood.distributed.shards import Shard
 from splitwood.grow.entries import Entries, Ledger, summarise
 from splitwood.grow.options import NO_LIMIT, Options
@@ -19,7 +18,7 @@ from splitwood.tree.tree import Tree
 from splitwood.tree.walk import apply
 
 ALL_ROWS = -1  # in place of a fold to leave out
-NO_BINS = np.zeros(0, np.int64), np.zeros((0, 2))  # `Coded.levels` and `bounds`, which tallying does not read
+_NO_BINS = np.zeros(0, np.int64), np.zeros((0, 2))  # tallying reads no `Coded.levels` or `bounds`
 
 
 class Summing(NamedTuple):
@@ -89,9 +88,8 @@ def _answer(request: Request, objective: Objective, shard: Shard) -> Sums:
     nodes["tally"][request.tallied] = np.arange(len(request.tallied))
 
     reached = nodes["stop"] > nodes["start"]
-    entries = Entries(
-        nodes[reached], rows, None if source.masses is None else source.masses.take(rows, axis=0)
-    )
+    masses = None if source.masses is None else source.masses.take(rows, axis=0)
+    entries = Entries(nodes[reached], rows, masses)
     criterion = source.for_entries(rows, entries.masses, entries.nodes)
     # Under these stopping rules, only a pure node is closed.
     stops = Options().stops(False, 0.0)._replace(min_rows=0.0)
@@ -101,7 +99,7 @@ def _answer(request: Request, objective: Objective, shard: Shard) -> Sums:
 
     tallies = np.zeros((len(request.tallied), len(shard.bin_values), width))
     by_row = isinstance(source, Classes)  # whose entries number only the classes that their node holds
-    coded = Coded(shard.codes, rows, *NO_BINS, tallies)
+    coded = Coded(shard.codes, rows, *_NO_BINS, tallies)
     _tally_nodes(source if by_row else criterion, by_row, coded, entries.nodes, shard.columns)
 
     nodes[reached], value = entries.nodes, np.zeros((n_nodes, *objective.value_shape))
@@ -143,34 +141,3 @@ def _tally_nodes(
     for at in range(len(nodes)):
         if nodes[at]["tally"] >= 0:
             tally(criterion, by_row, coded, nodes[at], columns, coded.tallies[nodes[at]["tally"]])
-
-
-def merge_answers(summing: Summing, answers: list[list[Sums]]) -> list[Sums]:
-    return [_merge(summing, parts) for parts in zip(*answers, strict=True)]
-
-
-def _merge(summing: Summing, parts: tuple[Sums, ...]) -> Sums:
-    weights, n_rows, squares, losses, values, pure = (
-        np.array([part[field] for part in parts]) for field in range(6)
-    )
-    tallied, tallies = parts[0].tallied, parts[0].tallies + parts[1].tallies
-    for part in parts[2:]:
-        tallies += part.tallies
-    counts, loss = (weights.sum(axis=0), n_rows.sum(axis=0), squares.sum(axis=0)), losses.sum(axis=0)
-    if summing.n_classes is not None:
-        return Sums(*counts, loss, values.sum(axis=0), np.asarray(pure.all(axis=0)), tallied, tallies)
-
-    # Each part measured its targets from its own mean, so that a large offset cannot cancel the variance.
-    means, masses = values[..., 0], weights[..., None]
-    anchor = means[weights.argmax(axis=0), np.arange(len(loss))]
-    mean = anchor + (masses * (means - anchor)).sum(axis=0) / np.where(counts[0] > 0, counts[0], 1.0)[:, None]
-    distances = np.where(masses > 0, means - mean, 0.0)
-    between = masses * distances**2
-    if summing.loss == "poisson":
-        apart = distances != 0
-        pairs = zip((masses * means)[apart], (masses * distances)[apart], strict=True)
-        between[apart] = [poisson_excess(total, distance) for total, distance in pairs]
-    for part, distance in zip(parts, distances, strict=True):
-        summing.move(part.tallies, distance[tallied], tallies)
-    alike = (pure & ~distances.any(axis=2)).all(axis=0)
-    return Sums(*counts, loss + between.sum(axis=0).mean(axis=1), mean[..., None], alike, tallied, tallies)
