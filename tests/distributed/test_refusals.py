@@ -1,5 +1,6 @@
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,6 +67,22 @@ def test_targets_that_do_not_match_the_partitions():
         model.fit(da.ones((9, 2)), da.ones(8))
     with pytest.raises(ValueError, match="groups are not available"):
         model.fit(X, PARTS["label"], groups=PARTS["a"])
+
+
+def test_rows_in_another_order_are_not_paired():
+    model, X, shuffled = estimator("amount"), PARTS[FEATURES], PARTS.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="y has the index of X in another order"):
+        model.fit(X, shuffled["amount"])
+    model.fit(X, PARTS["amount"].reset_index(drop=True))  # another index says nothing of the order
+    with pytest.raises(ValueError, match="sample_weight has the index of X in another order"):
+        model.score(X, PARTS["amount"], shuffled["weight"])
+
+
+def test_a_table_that_grows_between_the_two_reads():
+    sizes = iter([100, 150])
+    growing = dd.from_map(lambda _: ROWS.iloc[: next(sizes)], [0], meta=ROWS.iloc[:0], enforce_metadata=False)
+    with pytest.raises(ValueError, match="changed between two reads"), dask.config.set(scheduler="sync"):
+        fitted(growing, "amount")
 
 
 def test_limits(monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import CUSTOM, POISSON, Criterion
+from splitwood.distributed.partitions import CHANGED
 from splitwood.distributed.statistics import clipped_impurity, settle_node
 from splitwood.distributed.sums import Request, Summing, Sums
 from splitwood.grow.binning import Bins
@@ -103,7 +104,7 @@ class Level:
 
     def take(self, sums: Sums) -> None:
         if not sums.n_rows.all():
-            raise ValueError("The table's rows changed during the fit. Is it being written, or random?")
+            raise ValueError(CHANGED)
         objective, sapling, nodes = self.setting.objective, self.growth.sapling, self.nodes
         records = sapling.structure.nodes
         for at, node in enumerate(nodes):

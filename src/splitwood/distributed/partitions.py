@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 
 Part = tuple[Any, Any, Any]  # the X, y and sample_weight of one partition
 
+CHANGED = "The table changed between two reads of it. If it is being written, or is random, persist it first."
+
 _FAN_IN = 4  # bounds the histograms that one task holds
 
 

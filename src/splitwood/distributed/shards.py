@@ -7,7 +7,7 @@ import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import CUSTOM
-from splitwood.distributed.partitions import Part, in_partition
+from splitwood.distributed.partitions import CHANGED, Part, in_partition
 from splitwood.distributed.survey import read_targets
 from splitwood.grow.binning import Bins
 from splitwood.table.cells import BinnedCells, Cells, DenseCells
@@ -85,7 +85,7 @@ def _among_all_classes(
     result = np.empty(codes.shape, np.min_scalar_type(max(map(len, classes))))
     for output, (found, known) in enumerate(zip(own, classes, strict=True)):
         if not np.isin(found, known).all():
-            raise ValueError("The target has other classes than when it was first read. Is it being written?")
+            raise ValueError(CHANGED)
         result[:, output] = np.searchsorted(known, found).astype(result.dtype)[codes[:, output]]
     return result
 

@@ -59,8 +59,21 @@ def read_targets(part: Part, classifies: bool) -> tuple[Target, np.ndarray, np.n
     n_rows = X.shape[0]
     if not (n_rows or y.shape[0]):
         return None
+    for name, other in (("y", y), ("sample_weight", sample_weight)):
+        if _is_reordered(X, other):
+            raise ValueError(
+                f"{name} has the index of X in another order, and rows are paired by position. Take both "
+                "from one Dask frame, after any shuffle, merge or sort."
+            )
     target, targets = (read_classes if classifies else read_numbers)(y, n_rows)
     return target, targets, read_part_of_weights(sample_weight, n_rows)
+
+
+def _is_reordered(X: Any, other: Any) -> bool:
+    """Dask keeps no order of rows through a shuffle, so two results of one table may differ in it."""
+    if not (hasattr(X, "iloc") and hasattr(other, "iloc")) or X.index.equals(other.index):
+        return False
+    return len(X) == len(other) and bool(X.index.isin(other.index).all() and other.index.isin(X.index).all())
 
 
 def _survey_part(reading: Reading, sample_size: int, number: int, part: Part) -> Survey | None:
