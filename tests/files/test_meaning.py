@@ -1,7 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pyarrow as pa
 import pytest
+
+from splitwood.files import meaning
+from splitwood.files.folder import SampleSource
+from splitwood.files.meaning import Interpreter
+from splitwood.files.options import ReadOptions
 
 INF = float("inf")
 
@@ -82,6 +88,9 @@ def test_a_point_is_a_decimal_point_between_commas(read):
     [
         ("12", "007", ["12", "007"]),
         ("12", "1.5", [12, 1.5]),
+        ("12", "12345678901234567", ["12", "12345678901234567"]),
+        ("1,5", "NA", [1.5, None]),
+        ("1,5", "1.234,5", [1.5, 1234.5]),
         ("12", "?", [12, None]),
         ("1.5", "1,234.5", [1.5, 1234.5]),
         ("1,5", "1.234", [1.5, 1234]),
@@ -93,6 +102,35 @@ def test_a_point_is_a_decimal_point_between_commas(read):
 )
 def test_a_late_cell_counts_as_much_as_an_early_one(column, first, late, expected):
     assert column([first] * 300 + [late])[-2:] == expected
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        ["0", "7", "-12", "+3", "007", "0x1F", "1e3"],
+        ["0.5", "1.25", "-3", "1.234", "1,234", "1e-3", "inf", ".5", "5."],
+        ["0,5", "1,25", "-3", "1,234", "1.234", "1,5E+03"],
+        ["2024-01-31", "2024-02-01 10:00", "2024-02-01T10:00:01.5", "2024-02-01T10:00Z"],
+    ],
+    ids=["whole", "points", "commas", "dates"],
+)
+def test_the_shortcut_agrees_with_the_long_way(pool, monkeypatch):
+    def outcome(cells):
+        table = pa.table({"x": cells})
+        try:
+            return (
+                Interpreter(SampleSource("t", "", table, ReadOptions()))
+                .learn("x", table[0])
+                .values.to_pylist()
+            )
+        except ValueError as error:
+            return str(error)
+
+    random = np.random.default_rng(0)
+    columns = [random.choice([*pool, "NA"], 3).tolist() * 2 for _ in range(60)]
+    quick = list(map(outcome, columns))
+    monkeypatch.setattr(meaning, "plain_reading", lambda *arguments: None)
+    assert quick == list(map(outcome, columns))
 
 
 def test_decimals_are_read_exactly(column):

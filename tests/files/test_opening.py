@@ -90,8 +90,19 @@ def test_aligned_cells_in_quotes(read):
 
 
 def test_a_wrong_separator_is_named(read):
-    with pytest.raises(ValueError, match=r"line 1: 'y' is not a whole cell.*--separator"):
+    with pytest.raises(ValueError, match=r"no column 'y' .*'fee;y'"):
         read("fee;y\n1;a\n", "y", separator=",")
+
+
+@pytest.mark.parametrize("title", ["", "Fees, y, 2024\n"])
+@pytest.mark.parametrize("target", ["y", "fee, net"])
+def test_a_comma_in_a_name_is_no_separator(read, title, target):
+    table = read(title + "fee, net;a;b;y\n1,5;1;2;a\n2,5;3;4;b\n", target)
+    assert table == {"fee, net": [1.5, 2.5], "a": [1, 3], "b": [2, 4], "y": ["a", "b"]}
+
+
+def test_a_comma_in_a_name_between_two_columns(read):
+    assert read("fee, net;y\n1,5;a\n2,5;b\n", "y") == {"fee, net": [1.5, 2.5], "y": ["a", "b"]}
 
 
 def test_one_column(read):

@@ -22,8 +22,9 @@ from splitwood.files.columns import Roles
 from splitwood.files.distinct import Distinct
 from splitwood.files.folder import Piece, PieceSource, SampleSource, pieces_of
 from splitwood.files.levels import category, known_levels
-from splitwood.files.meaning import Interpreter, Reading
+from splitwood.files.meaning import Interpreter
 from splitwood.files.options import ReadOptions
+from splitwood.files.reading import Reading
 from splitwood.files.source import is_text
 from splitwood.files.training import Labelled, Task, Training, read_training
 from splitwood.table.schema import Column, Level

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from splitwood.cli.terminal import counted, say, say_table
 from splitwood.export.text import export_text
-from splitwood.files.meaning import Reading
+from splitwood.files.reading import Reading
 from splitwood.files.source import Source
 from splitwood.files.suspects import leaks, sentinel
 from splitwood.files.training import Training

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from splitwood.files.meaning import Interpreter, Reading
+from splitwood.files.meaning import Interpreter
 from splitwood.files.names import shown
 from splitwood.files.options import MAX_LEVELS
+from splitwood.files.reading import Reading
 from splitwood.files.source import Source, is_text
 from splitwood.files.unfit import identifier, refuse_total_row
 from splitwood.threads import Workers

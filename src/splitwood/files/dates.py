@@ -21,20 +21,9 @@ _TIME = rf"^(?:1899-12-3[01] )?{_CLOCK}$"  # a spreadsheet puts a bare time on i
 
 # Patterns are tried after every run of separators has become a slash.
 _NUMERIC_DAYS = ["%Y/%m/%d", "%Y/%m"]
-_NAMED_DAYS = [
-    pattern.replace("%b", month)
-    for pattern in [
-        "%d/%b/%Y",
-        "%b/%d/%Y",
-        "%d/%b/%y",
-        "%Y/%b/%d",
-        "%d%b%Y",
-        "%b/%Y",
-        "%A/%b/%d/%Y",
-        "%a/%d/%b/%Y",
-    ]
-    for month in ("%b", "%B")
-]
+_MONTHS = ["%d/%b/%Y", "%b/%d/%Y", "%d/%b/%y", "%Y/%b/%d", "%d%b%Y", "%b/%Y"]
+_WEEKDAYS = ["%A/%b/%d/%Y", "%a/%d/%b/%Y"]
+_NAMED_DAYS = [pattern.replace("%b", month) for pattern in _MONTHS + _WEEKDAYS for month in ("%b", "%B")]
 _SEPARATORS = re.compile(r"(?:(?<=\d)(?:st|nd|rd|th))?[-/., ]+")
 _NO_DAY = np.iinfo(np.int64).min
 _MINUTE = 60_000_000
@@ -50,11 +39,7 @@ class Moments:
     """A column's distinct cells read as dates, under each pattern that the column might follow."""
 
     def __init__(self, cells: Distinct, filled: np.ndarray, patterns: list[str]) -> None:
-        parts = pc.extract_regex(cells.texts, _MOMENT)
-        part = {
-            field.name: values.fill_null("")
-            for field, values in zip(parts.type, parts.flatten(), strict=True)
-        }
+        part = _parts(cells, _MOMENT)
         offset = (60 * _whole(part["zone_hour"]) + _whole(part["zone_minute"])) * _MINUTE
         clock, sound = _microseconds(part, last_hour=24)
         self._offset = np.where(mask(pc.equal(part["side"], "-")), -offset, offset)
@@ -103,12 +88,15 @@ class Moments:
 
 def times(cells: Distinct, filled: np.ndarray) -> pa.Array:
     """Cells such as 18:30 or 6:30 pm as the time since midnight, and the others as null."""
-    parts = pc.extract_regex(cells.texts, _TIME)
-    part = {
-        field.name: values.fill_null("") for field, values in zip(parts.type, parts.flatten(), strict=True)
-    }
+    part = _parts(cells, _TIME)
     clock, sound = _microseconds(part, last_hour=999)
-    return pa.array(clock, pa.duration("us"), mask=~(filled & sound & mask(parts.is_valid())))
+    return pa.array(clock, pa.duration("us"), mask=~(filled & sound & mask(pc.not_equal(part["hour"], ""))))
+
+
+def _parts(cells: Distinct, pattern: str) -> dict[str, pa.Array]:
+    """Each group of the pattern, which is empty in a cell that does not match."""
+    found = pc.extract_regex(cells.texts, pattern)
+    return {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
 
 
 def _microseconds(part: dict[str, pa.Array], last_hour: int) -> tuple[np.ndarray, np.ndarray]:

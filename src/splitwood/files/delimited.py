@@ -3,21 +3,20 @@
 import csv
 import glob
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
 import duckdb
 import pyarrow as pa
 
-from splitwood.files.header import Row, find_layout
-from splitwood.files.names import listed, name_key, shown
+from splitwood.files.header import Row, find_layout, header_keys, n_named
+from splitwood.files.names import listed, shown
 from splitwood.files.options import MAX_ROW_BYTES, ReadOptions, check_width
-from splitwood.files.plain import DECIMALS, Plain, has_surprise, plain_numbers
 from splitwood.files.source import Source, empty_rows, without_rows
 from splitwood.files.text_file import TextFile
 
-_TOP_LINES, _TOP_CHARACTERS = 200, 1_000_000
+_TOP_LINES, _TOP_CHARACTERS, _TITLE_LINES = 200, 1_000_000, 50
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _MOST_REJECTS = 200_000
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -31,100 +30,64 @@ def connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-class _NotADecimal(Exception):
-    """A scan that took columns for decimals rejected a row, perhaps for that reason."""
-
-
 class DelimitedSource(Source):
     separator: str
 
     def __init__(self, text: TextFile, options: ReadOptions, wanted: Sequence[str]) -> None:
-        self._text, self._database = text, connect()
+        self._text = text
         lines = _top_lines(text)
         if not any(map(str.strip, lines)):
             raise ValueError(f"{text.label} is empty.")
-        naming = _line_naming(wanted[0], lines) if wanted and options.header else None
-        self.separator = options.separator or self._sniffed_separator(lines[naming:])  # a title would mislead
+        self.separator = options.separator or _between_names(wanted, lines) or self._sniffed_separator(lines)
         top = list(_rows(iter(lines), self.separator, text))
-        if naming is not None and not any(name_key(wanted[0]) in map(name_key, row.cells) for row in top):
-            raise ValueError(
-                f"{text.label}, line {naming + 1}: {shown(wanted[0])} is not a whole cell when the line "
-                f"is cut at {shown(self.separator)}. Name the right separator with --separator."
-            )
         header, self._top = find_layout(top, wanted, options.header, text.label)
         super().__init__(text.label, header, options)
         self._file, self._n_skipped = text.as_utf8(self._top[0].line)
         self.form = f"{text.encoding} text, {_SEPARATOR_NAMES.get(self.separator, shown(self.separator))}"
 
     def batches(self) -> Iterator[pa.Table]:
-        with self._scan(["*"]) as cells:
+        with self._scan() as cells:
             for batch in cells.to_arrow_reader(self.batch_rows):
-                table = pa.Table.from_arrays(batch.columns, self.names)
-                yield without_rows(table, empty_rows(table))
+                yield self._filled_rows(batch)
 
     def table(self) -> pa.Table:
-        """Plain numbers are converted during the scan, in half the time that holding their text takes."""
-        top = [row.cells[: len(self.names)] for row in self._top if self._fits(row)]
-        plans = plain_numbers(top, self.separator, self.options)
-        try:
-            quick = {at for at, plan in plans.items() if plan == DECIMALS}
-            columns = self._converted(plans, quick)
-        except _NotADecimal:
-            quick = set()
-            columns = self._converted(plans, quick)
-        surprises = [at for at in plans if at not in quick and has_surprise(columns[at])]
-        if surprises:
-            with self._scan([f"c{at}" for at in surprises]) as cells:
-                for at, values in zip(surprises, cells.to_arrow_table().columns, strict=True):
-                    columns[at] = values
-                    del plans[at]
-        self.markers_read = {self.names[at]: plan.markers for at, plan in plans.items()}
-        table = pa.Table.from_arrays(columns, self.names)
-        return without_rows(table, empty_rows(table))
+        with self._scan() as cells:
+            return self._filled_rows(cells.to_arrow_table())
 
     def line(self, row: int) -> int:
         return next(islice((found for found in self._body() if self._fits(found)), row, None)).line
 
-    def _converted(self, plans: dict[int, Plain], quick: set[int]) -> list[pa.ChunkedArray]:
-        selected = [
-            plans[at].sql(f"c{at}") if at in plans and at not in quick else f"c{at}"
-            for at in range(len(self.names))
-        ]
-        with self._scan(selected, quick) as cells:
-            return cells.to_arrow_table().columns
+    def _filled_rows(self, cells: pa.Table | pa.RecordBatch) -> pa.Table:
+        table = pa.Table.from_arrays(cells.columns, self.names)
+        return without_rows(table, empty_rows(table))
 
     @contextmanager
-    def _scan(self, selected: list[str], doubles: Collection[int] = ()) -> Iterator[duckdb.DuckDBPyRelation]:
-        query = f"""SELECT {", ".join(selected)} FROM read_csv(
+    def _scan(self) -> Iterator[duckdb.DuckDBPyRelation]:
+        """Every cell as text. A row that DuckDB rejects is refused once the caller has read the others."""
+        query = f"""FROM read_csv(
             ?, skip = ?, sep = ?, columns = ?, quote = '"', escape = '"', header = false,
             auto_detect = false, hive_partitioning = false, compression = 'none', store_rejects = true,
             rejects_limit = {_MOST_REJECTS}, max_line_size = {MAX_ROW_BYTES})"""
-        types = {f"c{at}": "DOUBLE" if at in doubles else "VARCHAR" for at in range(len(self.names))}
+        types = {f"c{at}": "VARCHAR" for at in range(len(self.names))}
         parameters = [glob.escape(str(self._file.absolute())), self._n_skipped, self.separator, types]
-        with self._database.cursor() as connection:  # each has its own list of rejected rows
-            connection.execute("SET enable_progress_bar = false")
+        with connect() as connection:  # each has its own list of rejected rows
             try:
                 yield connection.sql(query, params=parameters)
             except (duckdb.Error, OSError) as error:  # Arrow passes them on as OSError
                 self._refuse_ragged_rows()
                 raise ValueError(f"{self.label} cannot be read: {str(error).splitlines()[0]}") from None
-            rejects = connection.sql(
-                "SELECT DISTINCT line, error_type, csv_line FROM reject_errors ORDER BY 1"
-            )
-            # A line of spaces or separators is an empty row of any width.
-            faults = [fault for fault in rejects.fetchall() if fault[2].replace(self.separator, "").strip()]
-            counted = connection.sql("SELECT count(*) FROM reject_errors").fetchall()[0][0]
-        if doubles and counted:
-            raise _NotADecimal
-        if faults or counted >= _MOST_REJECTS:
+            rejects = connection.sql("SELECT line, error_type, csv_line FROM reject_errors").fetchall()
+        # A line of spaces or separators is an empty row of any width.
+        faults = [reject for reject in rejects if reject[2].replace(self.separator, "").strip()]
+        if faults or len(rejects) >= _MOST_REJECTS:
             self._refuse_ragged_rows()
             if not faults:
                 raise ValueError(f"{self.label} has too many lines of only spaces. Remove them.")
-            _, kind, text = faults[0]
+            row, kind, text = min(faults)
             # DuckDB counts rows, and a row may take several lines.
             start = text.strip().splitlines()[0]
             lines = enumerate(self._text.lines(), 1)
-            line = next((number for number, line in lines if line.strip().startswith(start)), faults[0][0])
+            line = next((number for number, line in lines if line.strip().startswith(start)), row)
             raise self._text.too_long(line) if "LINE SIZE" in kind else self._broken_quote(line, start)
 
     def _broken_quote(self, line: int, text: str) -> ValueError:
@@ -139,7 +102,8 @@ class DelimitedSource(Source):
         sample.write_text("".join(filter(str.strip, lines)), encoding="utf-8", newline="")
         query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true, comment = '')"
         try:
-            return str(self._database.sql(query, params=[glob.escape(str(sample))]).fetchall()[0][0])
+            with connect() as connection:
+                return str(connection.execute(query, [glob.escape(str(sample))]).fetchall()[0][0])
         except duckdb.Error:
             raise ValueError(f"{self._text.label}: the separator is unclear. Pass --separator.") from None
 
@@ -172,10 +136,16 @@ class DelimitedSource(Source):
         )
 
 
-def _line_naming(name: str, lines: list[str]) -> int | None:
-    """The first line that has `name` between any two separators."""
-    parts = (map(name_key, re.split(r'[,;|\t"]', line)) for line in lines[:50])
-    return next((at for at, cells in enumerate(parts) if name_key(name) in cells), None)
+def _between_names(wanted: Sequence[str], lines: list[str]) -> str | None:
+    """The separator that sets the wanted names apart. Titles, and commas in names, mislead a sniffer."""
+    keys, best = header_keys(wanted), (0, 0, "")
+    for separator in _SEPARATOR_NAMES if keys else ():
+        for line in lines[:_TITLE_LINES]:
+            cells = [cell.strip().strip('"') for cell in line.split(separator)]
+            if len(cells) > 1 and (named := n_named(keys, cells)):
+                best = max(best, (named, len(cells), separator))
+                break
+    return best[2] or None
 
 
 def _top_lines(text: TextFile) -> list[str]:

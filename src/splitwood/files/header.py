@@ -27,6 +27,15 @@ class Layout(NamedTuple):
     body: list[Row]  # the first rows of data
 
 
+def header_keys(wanted: Sequence[str]) -> set[str]:
+    """A name such as 25 could be any cell of data, so it cannot vouch for a row."""
+    return {name_key(name) for name in wanted if not _NUMERAL.fullmatch(name)}
+
+
+def n_named(keys: set[str], cells: list[str]) -> int:
+    return len(keys.intersection(map(name_key, cells))) if keys else 0
+
+
 def find_layout(top: list[Row], wanted: Sequence[str], has_header: bool, label: str) -> Layout:
     """Splits the first rows, none of them empty, at the row that names most of `wanted`."""
     if not top:
@@ -41,11 +50,10 @@ def find_layout(top: list[Row], wanted: Sequence[str], has_header: bool, label: 
         width = median_high(len(row.cells) for row in top[at:])
         return Layout([""] * width, top[at:])
 
-    # A name such as 25 could be any cell of data, so it cannot vouch for a row.
-    keys = {name_key(name) for name in wanted if not _NUMERAL.fullmatch(name)}
+    keys = header_keys(wanted)
     scores = []
     for row, count in zip(top, counts, strict=True):
-        scores.append((len(keys.intersection(map(name_key, row.filled))) if keys else 0, min(count, full)))
+        scores.append((n_named(keys, row.cells), min(count, full)))
         if scores[-1] == (len(keys), full):
             break
     at = scores.index(max(scores))

@@ -1,6 +1,6 @@
 """What a column means to a tree. Fitting and predicting both decide it here."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,9 @@ from splitwood.files.levels import category, known_levels, merged_levels
 from splitwood.files.names import shown
 from splitwood.files.numbers import Notation, Numerals
 from splitwood.files.options import MAX_LEVELS
-from splitwood.files.plain import plain_cast
-from splitwood.files.source import Source, is_text
-from splitwood.table.markers import numeric_markers
+from splitwood.files.plain import plain_reading
+from splitwood.files.reading import Reading, stored
+from splitwood.files.source import Source, decoded, is_text
 from splitwood.table.schema import Column, Kind, Level
 
 _TRUE, _FALSE = ["true", "yes", "1", "1.0"], ["false", "no", "0", "0.0"]
@@ -23,43 +23,28 @@ _PROBE_ROWS = 200
 _FEW_AMOUNTS = 12  # "1 year" and "2 year" are levels, but hundreds of cells like "71.5 kg" are numbers
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A column's values, with what it took to get them from its cells."""
-
-    values: pa.ChunkedArray
-    kind: Kind
-    notation: str | None = None
-    markers: tuple[str, ...] = ()
-    spellings: dict[str, Level] = field(default_factory=dict)  # cells that differ from their level
-    remark: str = ""
-    unseen_rows: np.ndarray | None = None  # at predict, a mask of the rows whose level training never saw
-
-
 class Interpreter:
     """Reads the columns of one source."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._na, self._doubts = source, source.options.na, Doubts(source)
+        self._label, self._options, self._doubts = source.label, source.options, Doubts(source)
 
     def learn(self, name: str, values: pa.ChunkedArray, categorical: bool = False) -> Reading:
         """Decides a column's kind from all its cells."""
         if pa.types.is_dictionary(values.type):
             if values.type.ordered:
                 return Reading(values, "ordered")
-            values, categorical = values.cast(values.type.value_type), True
+            values, categorical = decoded(values), True
         if is_text(values):
-            if not categorical and (reading := self._plain(values, self._na)):
-                return reading
-            subject = self._subject(name, values)
-            return (not categorical and self._measured(subject)) or self._levels(subject)
-        reading = _stored(values, self._na)
-        reading = replace(reading, markers=(*self._source.markers_read.get(name, ()), *reading.markers))
-        if not categorical or reading.kind == "boolean":
+            reading = plain_reading(values, self._options.na, self._options)
+        else:
+            reading = stored(values, self._options.na)
+        if reading and (not categorical or reading.kind == "boolean"):
             return reading
-        if reading.kind != "number":
-            return self._levels(self._subject(name, values))
-        return Reading(reading.values.dictionary_encode(), "category", None, reading.markers)
+        if reading and reading.kind == "number":
+            return Reading(reading.values.dictionary_encode(), "category", markers=reading.markers)
+        subject = self._subject(name, values)
+        return (not categorical and self._measured(subject)) or self._levels(subject)
 
     def apply(self, name: str, values: pa.ChunkedArray, trained: Column, first_row: int) -> Reading:
         """Reads cells as the kind that training found, however few they are."""
@@ -69,20 +54,20 @@ class Interpreter:
         zones = {reading.values.type.tz, trained.timezone}
         if None in zones and zones - {None, "UTC"} and reading.values.null_count < len(values):
             raise ValueError(
-                f"{self._source.label}: the times in column {shown(name)} had "
+                f"{self._label}: the times in column {shown(name)} had "
                 f"{'a' if trained.timezone else 'no'} zone in training. Write them that way here too."
             )
         return replace(reading, values=reading.values.cast(pa.timestamp("us", trained.timezone)))
 
     def _as_kind(self, name: str, values: pa.ChunkedArray, trained: Column, first_row: int) -> Reading:
-        if pa.types.is_dictionary(values.type):
-            values = values.cast(values.type.value_type)
-        markers = (*self._na, *trained.missing_markers)
+        values, markers = decoded(values), self._markers(trained)
         if pa.types.is_nested(values.type):
-            raise ValueError(f"{self._source.label}: column {shown(name)} holds lists, not single values.")
+            raise ValueError(f"{self._label}: column {shown(name)} holds lists, not single values.")
         if trained.kind in ("category", "ordered"):
             return _as_trained_levels(Distinct(values), trained, markers)
-        reading = self._plain(values, markers) if is_text(values) else _stored(values, markers)
+        reading = (
+            plain_reading(values, markers, self._options) if is_text(values) else stored(values, markers)
+        )
         if reading and reading.kind == trained.kind:
             return reading
         subject = self._subject(name, values, first_row, trained)
@@ -106,8 +91,10 @@ class Interpreter:
         self, name: str, values: pa.ChunkedArray, first_row: int = 0, trained: Column | None = None
     ) -> Subject:
         cells = Distinct(values)
-        filled = ~cells.missing((*self._na, *(trained.missing_markers if trained else ())))
-        return Subject(name, cells, filled, first_row, trained)
+        return Subject(name, cells, ~cells.missing(self._markers(trained)), first_row, trained)
+
+    def _markers(self, trained: Column | None) -> tuple[str, ...]:
+        return (*self._options.na, *(trained.missing_markers if trained else ()))
 
     def _measured(self, subject: Subject) -> Reading | None:
         """The column as numbers, dates, times or booleans, if nearly all its cells are one of these."""
@@ -147,10 +134,8 @@ class Interpreter:
     def _numbers(self, subject: Subject, numerals: Numerals) -> Reading:
         mark = self._doubts.decimal_mark(subject, numerals)
         reading = self._finished(subject, numerals.values(mark), "number", "numbers")
-        stored = _stored(
-            reading.values, (*self._na, *(subject.trained.missing_markers if subject.trained else ()))
-        )
-        return replace(reading, values=stored.values, notation=str(numerals.notation(mark)))
+        values = stored(reading.values, self._markers(subject.trained)).values
+        return replace(reading, values=values, notation=str(numerals.notation(mark)))
 
     def _dates(self, subject: Subject, moments: Moments) -> Reading:
         self._doubts.refuse_strays(subject, moments.either, "dates")
@@ -162,7 +147,7 @@ class Interpreter:
         )
         reading = self._finished(subject, moments.values(pattern), "datetime", "dates")
         told = moments.needs_pattern.any() and len(moments.best_patterns()) == 1
-        return replace(reading, notation=pattern if told or self._source.options.date_format else None)
+        return replace(reading, notation=pattern if told or self._options.date_format else None)
 
     def _booleans(self, subject: Subject) -> Reading:
         texts = pc.utf8_lower(subject.cells.texts)
@@ -179,7 +164,7 @@ class Interpreter:
         if len(cells.typed) > 2 * MAX_LEVELS:  # left out or refused either way, so not worth merging
             codes = pa.array(cells.codes, mask=~subject.filled[cells.codes])
             return Reading(pa.chunked_array([pa.DictionaryArray.from_arrays(codes, cells.typed)]), "category")
-        levels = merged_levels(cells, self._na)
+        levels = merged_levels(cells, self._options.na)
         pairs = zip(cells.typed.to_pylist(), levels, strict=True)
         spellings: dict[str, Level] = {
             cell: level for cell, level in pairs if level not in (None, cell) and level
@@ -187,58 +172,6 @@ class Interpreter:
         missing = np.array([level is None for level in levels], np.bool_)
         remark = _mostly_numbers(cells, ~missing)
         return Reading(category(cells, levels), "category", None, cells.markers(missing), spellings, remark)
-
-    def _plain(self, values: pa.ChunkedArray, markers: tuple[str, ...]) -> Reading | None:
-        options = self._source.options
-        cast = None if options.decimal == "," or options.date_format else plain_cast(values, markers)
-        return cast and replace(_stored(cast[0], markers), markers=cast[1])
-
-
-def _stored(values: pa.ChunkedArray, markers: tuple[str, ...]) -> Reading:
-    """A column that came with its type."""
-    kind = values.type
-    if pa.types.is_boolean(kind):
-        return Reading(values, "boolean")
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        moments = values.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
-        days = pc.min_max(moments.cast(pa.int64()))
-        if (
-            days["min"].is_valid
-            and days["min"].as_py() >= _DAY_ZERO
-            and days["max"].as_py() < _DAY_ZERO + _DAY
-        ):
-            return Reading(
-                pc.subtract(moments.cast(pa.int64()), _DAY_ZERO).cast(pa.duration("us")), "duration"
-            )
-        return Reading(moments, "datetime")
-    if pa.types.is_time(kind):
-        values = values.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.duration("us"))
-    if pa.types.is_duration(values.type):
-        return Reading(values, "duration")
-    if pa.types.is_decimal(kind):  # through text, which gives the nearest float as a CSV file would
-        values = values.cast(pa.string()).cast(pa.float64())
-    elif pa.types.is_null(kind) or pa.types.is_float16(kind):
-        values = values.cast(pa.float64())
-    elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
-        return Reading(values, "category")
-    missing = pc.is_nan(values)
-    for number in numeric_markers(markers):
-        missing = pc.or_(missing, pc.equal(values.cast(pa.float64(), safe=False), number))
-    if pc.any(missing).as_py():
-        values = pc.if_else(missing, None, values)
-    whole = pa.types.is_integer(values.type) or (_are_whole(values[:_PROBE_ROWS]) and _are_whole(values))
-    if whole and pa.types.is_float64(values.type):
-        values = values.cast(pa.int64())
-    return Reading(values, "number", "1234" if whole else "1234.5")
-
-
-_DAY = 86_400_000_000
-_DAY_ZERO = -25_568 * _DAY  # 31 December 1899, where a spreadsheet keeps a bare time
-
-
-def _are_whole(values: pa.ChunkedArray) -> bool:
-    exact = pc.and_(pc.equal(pc.floor(values), values), pc.less_equal(pc.abs(values), 2.0**53))
-    return bool(pc.all(exact, min_count=0).as_py())
 
 
 def _as_trained_levels(cells: Distinct, trained: Column, markers: tuple[str, ...]) -> Reading:

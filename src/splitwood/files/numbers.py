@@ -12,8 +12,9 @@ _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _PARTS = (
     rf"^(?P<open>[-+(]?) ?(?P<prefix>{_CURRENCY})? ?(?P<sign>[-(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*[\d.,])?(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?))"
-    r"(?P<close>[-)]?) ?(?P<suffix>[%‰°\p{Sc}\pL][\pL/°.]{0,9}[23]?)?(?P<end>[-)]?)$"
+    r"(?P<close>[-)]?) ?(?P<suffix>[%‰°\p{Sc}\pL][\pL/°.]*[23]?)?(?P<end>[-)]?)$"
 )
+_LONGEST_UNIT = 10  # not in the pattern, where each repeat of \pL takes a millisecond to compile
 
 
 def _digits(decimal: str, group: str) -> str:
@@ -59,6 +60,7 @@ class Numerals:
         signs = pc.binary_join_element_wise(opening, sign, closing, end, nothing)
         self._negative = _among(signs, "-", "()")
         shaped = filled & mask(parts.is_valid()) & (self._negative | _among(signs, "", "+"))
+        shaped &= mask(pc.less_equal(pc.utf8_length(suffix), _LONGEST_UNIT))
 
         units = pc.binary_join_element_wise(prefix, suffix, nothing).dictionary_encode()
         codes = units.indices.to_numpy()

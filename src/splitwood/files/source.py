@@ -25,7 +25,6 @@ class Source(ABC):
         self.label, self.header, self.options = label, header, options
         self.names = distinct_names(header)
         self.batch_rows = max(2048, _BATCH_CELLS // max(1, len(header)))
-        self.markers_read: dict[str, tuple[str, ...]] = {}  # by column: those that `table` turned into NaN
 
     @cached_property
     def columns(self) -> Names:
@@ -40,7 +39,6 @@ class Source(ABC):
         """Where a user finds this row."""
 
     def table(self) -> pa.Table:
-        """All the rows. A column of plain numbers may come as numbers already."""
         return pa.concat_tables(self.batches())
 
     def place(self, row: int) -> tuple[str, int]:
@@ -52,6 +50,10 @@ class Source(ABC):
 def is_text(values: pa.ChunkedArray) -> bool:
     kind = values.type
     return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def decoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
 
 
 def empty_rows(table: pa.Table) -> np.ndarray:

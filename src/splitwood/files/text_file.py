@@ -2,9 +2,13 @@
 
 import codecs
 import math
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import charset_normalizer
 import numpy as np
@@ -23,26 +27,36 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Every line, ended by a line feed. A skipped line is blank, so the others keep their numbers."""
-        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        with self.path.open(encoding=codec) as stream:
-            try:
-                for number, line in enumerate(iter(partial(stream.readline, MAX_ROW_BYTES), ""), 1):
-                    if len(line) == MAX_ROW_BYTES:
-                        raise self.too_long(number)
-                    yield "\n" if number in self._skipped else line
-            except UnicodeError:
-                raise ValueError(
-                    f"{self.label} is not {self.encoding} text throughout. Name its encoding with --encoding."
-                ) from None
+        with self._opened() as stream:
+            yield from self._lines_of(stream)
 
     def as_utf8(self, first_line: int) -> tuple[Path, int]:
         """A UTF-8 file with one kind of line end, and how many of its lines come before `first_line`."""
         if self.encoding == "utf-8" and self._one_line_end and not self._skipped and first_line <= 2:
             return self.path, first_line - 1
-        copy = self.scratch / "utf8"
-        with copy.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(line if at >= first_line else "\n" for at, line in enumerate(self.lines(), 1))
-        return copy, 0
+        path, last_left_out = self.scratch / "utf8", max([first_line - 1, *self._skipped])
+        with self._opened() as stream, path.open("w", encoding="utf-8", newline="") as copy:
+            copy.writelines(islice(self._lines_of(stream), first_line - 1, last_left_out))
+            shutil.copyfileobj(stream, copy)
+        return path, 0
+
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open(
+                encoding="utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            ) as stream:
+                yield stream
+        except UnicodeError:
+            raise ValueError(
+                f"{self.label} is not {self.encoding} text throughout. Name its encoding with --encoding."
+            ) from None
+
+    def _lines_of(self, stream: TextIO) -> Iterator[str]:
+        for number, line in enumerate(iter(partial(stream.readline, MAX_ROW_BYTES), ""), 1):
+            if len(line) == MAX_ROW_BYTES:
+                raise self.too_long(number)
+            yield "\n" if number in self._skipped else line
 
     def too_long(self, line: int) -> ValueError:
         return ValueError(

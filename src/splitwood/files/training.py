@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from splitwood.files.columns import Columns, Roles, read_columns
-from splitwood.files.meaning import Reading
 from splitwood.files.names import listed, shown
 from splitwood.files.options import MAX_CLASSES
+from splitwood.files.reading import Reading
 from splitwood.files.source import Source
 from splitwood.table.schema import Column
 from splitwood.tree.model import Model

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitwood.files.meaning import Reading
 from splitwood.files.names import folded, shown
+from splitwood.files.reading import Reading
 from splitwood.files.source import Source, is_text
 
 _ID_NAME = re.compile(r"(^|[\W_])(id|uid|key|index|idx|rowid)$|^id[\W_]|(?-i:[a-z]I[dD])$", re.IGNORECASE)

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitwood.files.header import Row, find_layout
-from splitwood.files.names import Names, name_key, shown
+from splitwood.files.header import Row, find_layout, header_keys, n_named
+from splitwood.files.names import Names, shown
 from splitwood.files.options import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, ReadOptions
 from splitwood.files.source import Source, empty_rows, is_text, without_rows
 
@@ -56,13 +56,13 @@ class WorkbookSource(Source):
         names = self._book.sheet_names
         if self.options.sheet is not None:
             names = [Names(names, self.label, "sheet").find(self.options.sheet, "--sheet")]
-        keys = set(map(name_key, wanted))
+        keys = header_keys(wanted)
         sheets = []
         for name in names:
             sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             text, visible = pa.table(sheet.to_arrow()), sheet.visible == "visible"
             rows = self._top(text) if keys else []
-            named = max((len(keys & set(map(name_key, row.filled))) for row in rows), default=0)
+            named = max((n_named(keys, row.cells) for row in rows), default=0)
             sheets.append(((visible, named, len(text) * text.num_columns), name, text))
             if visible and keys and named == len(keys) and len(rows) > 1:
                 break

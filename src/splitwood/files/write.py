@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitwood.files.delimited import connect
-from splitwood.files.source import is_text
+from splitwood.files.source import decoded, is_text
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
 _NEVER_GZIPPED = ((".parquet", True), (".xlsx", True))
@@ -68,10 +68,6 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
-def _decoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
-
-
 def _write_delimited(rows: Rows, stream: IO[bytes] | gzip.GzipFile, separator: str) -> None:
     ours = _defused(pa.chunked_array([rows.header[rows.n_verbatim :]], pa.string())).to_pylist()
     header = io.StringIO()
@@ -82,7 +78,7 @@ def _write_delimited(rows: Rows, stream: IO[bytes] | gzip.GzipFile, separator: s
         for batch in rows.batches:
             columns = [
                 _defused(values) if at >= rows.n_verbatim and is_text(values) else values
-                for at, values in enumerate(map(_decoded, batch.columns))
+                for at, values in enumerate(map(decoded, batch.columns))
             ]
             table = pa.Table.from_arrays(columns, [f"c{at}" for at in range(len(columns))])
             try:
