@@ -73,7 +73,27 @@ def test_the_held_out_score(run):
     Path("test.csv").write_bytes(as_csv(table, ";"))
     test = facts(run, "-t left --ccp-alpha 0 --test test.csv")["test"]
     assert (test["rows"], test["score"]) == (9, pytest.approx(8 / 9))
-    assert facts(run, "-t income --ccp-alpha 0 --test clean.csv")["test"]["score"] == pytest.approx(1)
+    exact = facts(run, "-t income --ccp-alpha 0 --min-samples-leaf 1 --test clean.csv")
+    assert exact["test"]["score"] == pytest.approx(1)
+
+
+def test_an_outlier_gets_no_leaf_of_its_own(run):
+    table = [["x", "y"], *([at / 10, 1000.5 if at == 150 else 2000.5 * (at < 50)] for at in range(200))]
+    for options, smallest in ("", 5), ("--min-samples-leaf 1", 1):
+        facts(run, f"-t y --ccp-alpha 1 -o m.json {options}", table)
+        assert sw.load("m.json").tree_.n_node_samples.min() == smallest
+
+
+@pytest.mark.parametrize("alpha", [0, 0.01])
+def test_a_fixed_alpha_takes_one_fit_and_gives_the_estimators_tree(run, monkeypatch, alpha):
+    table = sw.read_table("clean.csv")
+    expected = sw.DecisionTreeClassifier(ccp_alpha=alpha).fit(
+        table.drop_columns("left"), table.select(["left"])
+    )
+    fits, fit = [], sw.DecisionTreeClassifier.fit
+    monkeypatch.setattr(sw.DecisionTreeClassifier, "fit", lambda *given: fits.append(1) or fit(*given))
+    assert facts(run, f"-t left --ccp-alpha {alpha} -o m.json")["tree"] == sw.export_text(expected)
+    assert (len(fits), sw.load("m.json").ccp_alpha) == (1, alpha)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ from splitwood.tree.model import Model, PruningPath
 from splitwood.tree.values import number_text
 
 _OTHER_SIZES = 7
+# Squared error rewards a leaf for one outlier so well that pruning keeps it, and nobody can defend that rule.
+_LEAST_LEAF = 5
 
 
 def fit_and_score(
@@ -27,16 +29,22 @@ def fit_and_score(
         raise ValueError("--class-weight is for classification, and this is regression.")
     estimator = splitwood.DecisionTreeClassifier if classifies else splitwood.DecisionTreeRegressor
     settings = {**_with_real_keys(settings, training.rows), "verbose": not quiet and sys.stderr.isatty()}
+    if not classifies:
+        settings.setdefault("min_samples_leaf", max(1, min(_LEAST_LEAF, len(training.rows.X) // 10)))
 
-    def fitted(**changes: Any) -> Model:
+    def fitted(**changes: Any) -> Any:
         try:
-            return estimator(**settings | changes).fit(rows.X, rows.y, rows.weights).model_
+            return estimator(**settings | changes).fit(rows.X, rows.y, rows.weights)
         except ValueError as error:
             raise ValueError(in_flags(str(error))) from None
 
-    model = fitted()
+    model = (
+        fitted(ccp_alpha="cv").prune(settings["ccp_alpha"]).model_
+        if _only_prunes(settings)
+        else fitted().model_
+    )
     model.parameters["verbose"] = False  # or a report would draw a bar for each refit
-    path = model.pruning_path or fitted(ccp_alpha="cv").pruning_path
+    path = model.pruning_path or fitted(ccp_alpha="cv").model_.pruning_path
     weighted = rows.weights is not None or settings.get("class_weight") is not None
     scores = {
         "leaves": model.tree.n_leaves,
@@ -94,6 +102,18 @@ def say_scores(scores: dict[str, Any]) -> None:
         say()
         say("Other sizes, cross-validated:")
         say_table([["leaves", scores["metric"], "--ccp-alpha", ""], *rows], right=[0, 1, 2])
+
+
+def _only_prunes(settings: dict[str, Any]) -> bool:
+    """Whether alpha is a number that has no say in how the tree is grown or shrunk."""
+    alpha = settings["ccp_alpha"]
+    greedy = settings.get("search", "greedy") == "greedy"
+    return (
+        isinstance(alpha, int | float)
+        and 0 <= alpha < math.inf
+        and greedy
+        and settings.get("shrinkage") != "cv"
+    )
 
 
 def _against(score: float, baseline: float) -> str:

@@ -9,7 +9,12 @@ import typer
 from splitwood.cli.options import switch
 
 DEFAULT_SETTINGS: dict[str, Any] = {"ccp_alpha": "cv-1se"}
-BEST_SETTINGS: dict[str, Any] = {"ccp_alpha": "cv", "shrinkage": "cv", "search": "refined"}
+BEST_SETTINGS: dict[str, Any] = {
+    "ccp_alpha": "cv",
+    "shrinkage": "cv",
+    "search": "refined",
+    "min_samples_leaf": 1,
+}
 
 _SIZE, _SEARCH = "The size of the tree", "How the tree is grown"
 _CLASS_CRITERIA = ("gini", "entropy", "log_loss", "misclassification", "gain_ratio")
@@ -27,9 +32,7 @@ Given = str | None
 @dataclass(frozen=True)
 class TreeFlags:
     best: Annotated[bool, switch("--best", help="The most accurate tree, not the most readable.")] = False
-    ccp_alpha: Annotated[Given, _flag(_SIZE, "ALPHA", "Pruning: cv-1se (the default), cv, or a number.")] = (
-        None
-    )
+    ccp_alpha: Annotated[Given, _flag(_SIZE, "ALPHA", "Pruning: cv-1se (default), cv or a number.")] = None
     cv: Annotated[Given, _flag(_SIZE, "N", "Folds of cross-validation.")] = None
     ccp_risk: Annotated[Given, _flag(_SIZE, "RISK", "What pruning counts: impurity or error.")] = None
     shrinkage: Annotated[
@@ -37,11 +40,11 @@ class TreeFlags:
     ] = None
     max_depth: Annotated[Given, _flag(_SIZE, "N", "The most questions on a path.")] = None
     max_leaf_nodes: Annotated[Given, _flag(_SIZE, "N", "The most leaves.")] = None
-    min_samples_leaf: Annotated[Given, _flag(_SIZE, "N", "The fewest rows in a leaf, or their share.")] = None
+    min_samples_leaf: Annotated[
+        Given, _flag(_SIZE, "N", "The fewest rows in a leaf (5 in regression), or a share.")
+    ] = None
     min_samples_split: Annotated[Given, _flag(_SIZE, "N", "The fewest rows to split, or their share.")] = None
-    min_weight_fraction_leaf: Annotated[Given, _flag(_SIZE, "SHARE", "A leaf's least share of weight.")] = (
-        None
-    )
+    min_weight_fraction_leaf: Annotated[Given, _flag(_SIZE, "SHARE", "A leaf's least weight.")] = None
     min_impurity_decrease: Annotated[Given, _flag(_SIZE, "GAIN", "The least gain worth a split.")] = None
     max_leaf_error: Annotated[Given, _flag(_SIZE, "ERROR", "Split no node with at most this error.")] = None
     criterion: Annotated[
