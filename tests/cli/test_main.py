@@ -2,6 +2,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,7 @@ def test_a_full_disk(run, command):
 
 def test_show(run):
     assert run("show model.json").out == sw.export_text(sw.load("model.json"))
-    run("show model.json --max-depth 2 -o tree.svg")
+    assert run("show model.json --max-depth 2 -o tree.svg").err == "Wrote tree.svg.\n"
     assert "<svg" in Path("tree.svg").read_text(encoding="utf-8")
     assert "clean.csv" in run("show clean.csv", status=1).err
 
@@ -83,6 +84,15 @@ def test_explain(run):
     assert found["text"] in run("explain model.json clean.csv --row 7").out
     assert "has 240 rows" in run("explain model.json clean.csv --row 241", status=1).err
     assert "--row 1" in run("explain model.json clean.csv --row 0", status=1).err
+
+
+@pytest.mark.parametrize("target", ["left", "income"])
+def test_the_printed_contributions_add_up(run, target):
+    run(f"fit clean.csv -t {target} --ccp-alpha 0 -o own.json")
+    for row in range(1, 6):
+        lines = run(f"explain own.json clean.csv --row {row}").out.split("adds up:\n")[1].splitlines()
+        *parts, total = (Decimal(line.split()[-1].strip("%").replace(",", "")) for line in lines)
+        assert sum(parts) == total
 
 
 def test_exports_run_on_the_rows_as_they_were_typed(run):

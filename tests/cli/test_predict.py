@@ -146,6 +146,14 @@ def test_another_unit_is_refused(run):
     assert "line 2: column 'income'" in run("predict model.json -", stdin=content, status=1).err
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_for_dates(run):
+    serials = as_csv(cells(ROWS, joined=lambda day: str((day - datetime(1899, 12, 30)).days)))
+    assert "held dates in training" in run("predict model.json -", stdin=serials, status=1).err
+    run("fit - -t left --ccp-alpha 0 -o own.json", stdin=serials)
+    assert predictions(run("predict own.json -", stdin=serials)) == ANSWERS
+    assert "held numbers in training" in run("predict own.json clean.csv", status=1).err
+
+
 def test_a_total_row_is_refused(run):
     content = as_csv([*cells(ROWS), ["Total", sum(row[1] for row in ROWS), *[""] * 6]])
     assert "--skip-lines 242" in run("predict model.json -", stdin=content, status=1).err

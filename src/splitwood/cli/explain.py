@@ -1,5 +1,7 @@
 """`splitwood explain`."""
 
+import math
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,14 +23,14 @@ def explain(
 ) -> None:
     """Say why one row gets its prediction."""
     from splitwood.explain.explain import explain as explain_rows
-    from splitwood.files.new_rows import NewRows, header_names
+    from splitwood.files.new_rows import NewRows
     from splitwood.files.opening import open_source
     from splitwood.tree.model_file import load_model
 
     if row < 1:
         raise ValueError(f"There is no row {row}: the first row below the header is --row 1.")
     model = load_model(model_file)
-    with open_source(table, reading.options(), header_names(model)) as source:
+    with open_source(table, reading.options(), model.schema.names) as source:
         rows = NewRows(source, model)
         # To the end, since a ragged line would shift the count, and is reported only there.
         found = [
@@ -52,17 +54,17 @@ def explain(
 
 
 def _say_contributions(model: "Model", explanation: "Explanation") -> None:
-    from splitwood.tree.values import amount_text, share_text
-
-    classifies = model.target.classes is not None
-    text = share_text if classifies else amount_text
-    say(
-        f"How the probability of {explanation.prediction} adds up:"
-        if classifies
-        else "How the prediction adds up:"
-    )
-    steps = [[name, "-+"[part > 0] + text(abs(part))] for name, part in explanation.contributions.items()]
-    say_table(
-        [["all training rows", text(explanation.baseline)], *steps, ["this row", text(explanation.score)]],
-        [1],
-    )
+    """Each step is the difference of two rounded running totals, so the printed figures add up."""
+    totals = list(accumulate(explanation.contributions.values(), initial=explanation.baseline))
+    if model.target.classes is None:
+        say("How the prediction adds up:")
+        largest = max(map(abs, totals))
+        scale, decimals, unit = 1, max(0, 5 - math.floor(math.log10(largest or 1))), ""
+    else:
+        say(f"How the probability of {explanation.prediction} adds up:")
+        scale, decimals, unit = 100, 1, "%"
+    totals = [round(scale * total, decimals) for total in totals]
+    steps = [f"{after - before:+z,.{decimals}f}" for before, after in pairwise(totals)]
+    figures = [f"{totals[0]:z,.{decimals}f}", *steps, f"{totals[-1]:z,.{decimals}f}"]
+    names = ["all training rows", *explanation.contributions, "this row"]
+    say_table([[name, figure + unit] for name, figure in zip(names, figures, strict=True)], right=[1])

@@ -16,7 +16,7 @@ def export(
     output: Annotated[str | None, output_option(help="By default, the result is printed.")] = None,
 ) -> None:
     """Write a tree as SQL, ONNX, Python or DOT."""
-    from splitwood.cli.outputs import refuse_table_names, writing
+    from splitwood.cli.outputs import refuse_table_names, tell_written, writing
     from splitwood.tree.model_file import load_model
 
     for_sql = {
@@ -37,3 +37,4 @@ def export(
             file.write_bytes(splitwood.export_python(model).encode())
         else:
             file.write_bytes(str(splitwood.export_graphviz(model, filled=True, rounded=True)).encode())
+    tell_written(output)

@@ -1,11 +1,8 @@
-"""`fit` and `predict` on a folder of Parquet files. Each piece is read as a single file would be."""
+"""`fit` on a folder of Parquet files. Each piece is read as a single file would be."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
@@ -13,7 +10,6 @@ import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
 
-from splitwood.cli.predict import Written, write_predictions
 from splitwood.cli.summary import summarise
 from splitwood.cli.terminal import counted
 from splitwood.cli.tree_flags import TreeFlags, in_flags
@@ -24,11 +20,9 @@ from splitwood.files.folder import Piece, PieceSource, SampleSource, pieces_of
 from splitwood.files.levels import category, known_levels
 from splitwood.files.meaning import Interpreter
 from splitwood.files.options import ReadOptions
-from splitwood.files.reading import Reading
-from splitwood.files.source import is_text
+from splitwood.files.source import decoded, is_text
 from splitwood.files.training import Labelled, Task, Training, read_training
 from splitwood.table.schema import Column, Level
-from splitwood.tree.model import Model
 
 DEFAULT_DEPTH = 8
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200_000, 6_000_000
@@ -54,17 +48,46 @@ def settings_on_dask(tree: TreeFlags, report: str | None) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class _Meaning:
-    """What the sample showed a column to be."""
+class _Meanings:
+    """What the sample showed the columns to be, by which each piece is read."""
 
-    column: Column
-    known: dict[Level, Level]  # from each level and spelling
+    columns: dict[str, Column]
+    known: dict[str, dict[Level, Level]]  # by column: from each level and spelling to its level
+    target: str
+    labels: pa.DataType | None  # the type of the classes
+    options: ReadOptions
 
     @staticmethod
-    def of(name: str, reading: Reading) -> "_Meaning":
-        levels = reading.values.unique().drop_null().to_pylist() if reading.kind == "category" else []
-        column = Column(name, reading.kind, missing_markers=reading.markers, notation=reading.notation)
-        return _Meaning(column, reading.spellings | {level: level for level in levels})
+    def of(training: Training, options: ReadOptions) -> "_Meanings":
+        columns, known = {}, {}
+        for name, reading in training.columns.readings.items():
+            levels = reading.values.unique().drop_null().to_pylist() if reading.kind == "category" else []
+            columns[name] = Column(
+                name, reading.kind, missing_markers=reading.markers, notation=reading.notation
+            )
+            known[name] = reading.spellings | {level: level for level in levels}
+        labels = training.rows.y[0].type if training.task == "classification" else None
+        return _Meanings(columns, known, str(training.columns.roles.target), labels, options)
+
+    def read(self, names: list[str], piece: Piece) -> pd.DataFrame:
+        source = PieceSource(piece, self.options)
+        stored, interpreter = source.select(names), Interpreter(source)
+        columns = {name: self._values(interpreter, name, stored[name]) for name in names}
+        if self.labels is not None and not pa.types.is_dictionary(self.labels):
+            # As in the sample, fractions are classes by their text.
+            columns[self.target] = columns[self.target].cast(self.labels)
+        table, target = pa.table(columns), columns[self.target]
+        return _framed(table.filter(target.is_valid()) if target.null_count else table)
+
+    def _values(self, interpreter: Interpreter, name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
+        column = self.columns[name]
+        values = values if column.kind == "ordered" else decoded(values)
+        if not is_text(values):
+            return interpreter.learn(name, values, column.kind == "category").values
+        if column.kind != "category":
+            return interpreter.apply(name, values, column, 0).values
+        cells, markers = Distinct(values), (*self.options.na, *column.missing_markers)
+        return category(cells, known_levels(cells, self.known[name], markers))  # a new level keeps its text
 
 
 def read_folder(
@@ -81,16 +104,14 @@ def read_folder(
     source = SampleSource(table, form, sample, options)
     training = read_training(source, roles, asked)
 
-    target, weight = str(training.columns.roles.target), training.columns.roles.weight
-    meanings = {name: _Meaning.of(name, reading) for name, reading in training.columns.readings.items()}
-    labels = training.rows.y[0].type if training.task == "classification" else None
+    meanings, weight = _Meanings.of(training, options), training.columns.roles.weight
+    target = meanings.target
 
     def lazy(names: list[str]) -> Any:
-        read = partial(_read_piece, {name: meanings[name] for name in names}, target, labels, options)
         meta = pa.table({name: training.columns.readings[name].values[:0] for name in names})
-        return dd.from_map(read, pieces, meta=_framed(meta), enforce_metadata=False)
+        return dd.from_map(partial(meanings.read, names), pieces, meta=_framed(meta), enforce_metadata=False)
 
-    rows, n_labelled = lazy(list(meanings)), len(lazy([target]))
+    rows, n_labelled = lazy(list(meanings.columns)), len(lazy([target]))
     whole = Labelled(
         rows[training.rows.X.column_names], rows[target], None if weight is None else rows[weight]
     )
@@ -98,72 +119,5 @@ def read_folder(
     return training, whole, summarise(source, training) | counts
 
 
-def _read_piece(
-    meanings: dict[str, _Meaning], target: str, labels: pa.DataType | None, options: ReadOptions, piece: Piece
-) -> pd.DataFrame:
-    source = PieceSource(piece, options)
-    stored, interpreter = source.select(list(meanings)), Interpreter(source)
-    columns = {
-        name: _values(interpreter, stored[name], meaning, options) for name, meaning in meanings.items()
-    }
-    if labels is not None and not pa.types.is_dictionary(labels):
-        columns[target] = columns[target].cast(
-            labels
-        )  # as in the sample, fractions are classes by their text
-    table = pa.table(columns)
-    return _framed(table.filter(table[target].is_valid()) if table[target].null_count else table)
-
-
-def _values(
-    interpreter: Interpreter, values: pa.ChunkedArray, meaning: _Meaning, options: ReadOptions
-) -> pa.ChunkedArray:
-    column = meaning.column
-    if pa.types.is_dictionary(values.type) and not values.type.ordered:
-        values = values.cast(values.type.value_type)
-    if not is_text(values):
-        return interpreter.learn(column.name, values, column.kind == "category").values
-    if column.kind != "category":
-        return interpreter.apply(column.name, values, column, 0).values
-    cells = Distinct(values)  # a level that the sample lacks keeps its own text
-    return category(cells, known_levels(cells, meaning.known, (*options.na, *column.missing_markers)))
-
-
 def _framed(table: pa.Table) -> pd.DataFrame:
     return table.to_pandas(types_mapper=pd.ArrowDtype)
-
-
-def check_new_folder(output: str | None) -> Path:
-    if output is None or output == "-":
-        raise ValueError("Predictions on Dask go to a new folder of Parquet files: name it with -o.")
-    folder = Path(output).expanduser().absolute()
-    if folder.suffix.lower() in (".csv", ".tsv", ".gz", ".xlsx"):
-        raise ValueError(f"Predictions on Dask go to a folder of Parquet files, so -o cannot be {output}.")
-    if folder.exists() or folder.is_symlink():
-        raise ValueError(
-            f"{output} exists, and a folder of predictions replaces nothing. Choose another name."
-        )
-    if not folder.parent.is_dir():
-        raise ValueError(f"{output} cannot be made: there is no folder {folder.parent}.")
-    return folder
-
-
-def predict_folder(model: Model, table: str, options: ReadOptions, folder: Path) -> Written:
-    """The folder appears only once it is whole. Its files are in the order of the table's."""
-    pieces = pieces_of(table, options)
-    with TemporaryDirectory(prefix=".splitwood-", dir=folder.parent) as scratch:
-        (unfinished := Path(scratch) / "predictions").mkdir()
-        shared = dask.delayed(replace(model, parameters={}), traverse=False)
-        files = (unfinished / f"part-{at:06}.parquet" for at in range(len(pieces)))
-        jobs = [task(_predict_piece, options, *pair)(shared) for pair in zip(pieces, files, strict=True)]
-        done: tuple[Written, ...] = dask.compute(*jobs)
-        unfinished.rename(folder)
-    return Written(
-        sum(part.n_rows for part in done),
-        sum(part.n_unseen_rows for part in done),
-        sum((part.unseen for part in done), Counter[str]()),
-        [name for name in done[0].empty_columns if all(name in part.empty_columns for part in done)],
-    )
-
-
-def _predict_piece(options: ReadOptions, piece: Piece, file: Path, model: Model) -> Written:
-    return write_predictions(model, PieceSource(piece, options), file, file.name)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from splitwood.cli.terminal import say_document
+from splitwood.cli.terminal import say_document, tell
 from splitwood.tree.atomic import replacing
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".gz", ".parquet", ".xlsx", ".xls")
@@ -32,6 +32,11 @@ def writing(output: str | None, inputs: Sequence[str | None]) -> Iterator[Path]:
             )
     with replacing(target) as temporary:
         yield temporary
+
+
+def tell_written(output: str | None, what: str = "") -> None:
+    if output not in (None, "-"):
+        tell(f"Wrote {what} to {output}." if what else f"Wrote {output}.")
 
 
 def refuse_table_names(*outputs: str | None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from splitwood.cli.options import FileFlags, ModelFile, TableFile, TestFile, WeightColumn, output_option
-from splitwood.cli.terminal import tell, working
+from splitwood.cli.terminal import working
 
 if TYPE_CHECKING:
     from splitwood.files.training import Labelled
@@ -20,19 +20,18 @@ def report(
     weight: WeightColumn = None,
 ) -> None:
     """Write one HTML page about a tree. TABLE holds the rows that it was fitted on."""
-    from splitwood.cli.outputs import refuse_table_names, writing
+    from splitwood.cli.outputs import refuse_table_names, tell_written, writing
     from splitwood.files.labelled import read_labelled
-    from splitwood.files.new_rows import header_names
     from splitwood.files.opening import open_source
     from splitwood.tree.model_file import load_model
 
     refuse_table_names(output)
     model = load_model(model_file)
     with writing(output, [model_file, table, test]) as file, working("Writing the report"):
-        with open_source(table, reading.options(), header_names(model)) as source:
+        with open_source(table, reading.options(), model.schema.names) as source:
             rows = read_labelled(source, model, weight, every_column=True)
         write_report(model, rows, read_test(test, reading, model), file)
-    tell(f"Wrote {output}.")
+    tell_written(output)
 
 
 def read_test(
@@ -40,12 +39,11 @@ def read_test(
 ) -> "Labelled | None":
     """The rows of `--test`, with their weights if they have that column."""
     from splitwood.files.labelled import read_labelled
-    from splitwood.files.new_rows import header_names
     from splitwood.files.opening import open_source
 
     if test is None:
         return None
-    with open_source(test, reading.options(main_table=False), header_names(model)) as source:
+    with open_source(test, reading.options(main_table=False), model.schema.names) as source:
         return read_labelled(source, model, weight if weight and weight in source.columns else None)
 
 

@@ -16,7 +16,7 @@ def show(
     node_ids: Annotated[bool, switch("--node-ids", help="Number the nodes.")] = False,
 ) -> None:
     """Print a tree, or draw it."""
-    from splitwood.cli.outputs import writing
+    from splitwood.cli.outputs import tell_written, writing
     from splitwood.export.text import export_text
     from splitwood.tree.model_file import load_model
 
@@ -34,3 +34,4 @@ def show(
             from splitwood.plot.tree import save_picture
 
             save_picture(model, file, max_depth=max_depth)
+    tell_written(output)

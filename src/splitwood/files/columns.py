@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from splitwood.files.identifiers import identifier
 from splitwood.files.meaning import Interpreter
 from splitwood.files.names import shown
 from splitwood.files.options import MAX_LEVELS
 from splitwood.files.reading import Reading
 from splitwood.files.source import Source, is_text
-from splitwood.files.unfit import identifier, refuse_total_row
+from splitwood.files.totals import refuse_total_row
 from splitwood.threads import Workers
 
 ON_REQUEST = _DROPPED, _NOT_USED = "--drop", "not in --use"

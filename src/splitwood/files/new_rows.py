@@ -10,7 +10,7 @@ import pyarrow as pa
 from splitwood.files.meaning import Interpreter
 from splitwood.files.names import shown
 from splitwood.files.source import Source
-from splitwood.files.unfit import refuse_total_row
+from splitwood.files.totals import refuse_total_row
 from splitwood.table.schema import Column
 from splitwood.tree.model import Model
 
@@ -19,12 +19,6 @@ class Batch(NamedTuple):
     typed: pa.Table  # the file's own columns and cells
     X: pa.Table  # the model's columns; those that were not read are empty
     first_row: int
-
-
-def header_names(model: Model) -> list[str]:
-    """The names that mark the header of a file for this model, the necessary ones first."""
-    names = model.schema.names
-    return list(dict.fromkeys([*(names[at] for at in model.tree.used_columns), *names]))
 
 
 class NewRows:

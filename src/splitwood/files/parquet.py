@@ -29,10 +29,8 @@ class ParquetSource(Source):
         first = 1
         with refusing_damage(self.label):
             for batch in self._file.iter_batches(self.batch_rows):
-                table, lines = (
-                    pa.Table.from_arrays(batch.columns, self.names),
-                    range(first, first + len(batch)),
-                )
+                table = pa.Table.from_arrays(batch.columns, self.names)
+                lines = range(first, first + len(batch))
                 if self.options.skip_lines:
                     table = table.filter([line not in self.options.skip_lines for line in lines])
                 first = lines.stop

@@ -81,9 +81,9 @@ def read_table(
 
 
 def _read_for_model(path: str | os.PathLike[str], options: ReadOptions, fitted: Any) -> pa.Table:
-    from splitwood.files.new_rows import NewRows, header_names
+    from splitwood.files.new_rows import NewRows
     from splitwood.tree.model import as_model
 
     model = as_model(fitted)
-    with open_source(path, options, header_names(model)) as source:
+    with open_source(path, options, model.schema.names) as source:
         return pa.concat_tables([batch.X for batch in NewRows(source, model)], promote_options="permissive")

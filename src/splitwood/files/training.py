@@ -12,7 +12,7 @@ from splitwood.files.columns import Columns, Roles, read_columns
 from splitwood.files.names import listed, shown
 from splitwood.files.options import MAX_CLASSES
 from splitwood.files.reading import Reading
-from splitwood.files.source import Source
+from splitwood.files.source import Source, decoded
 from splitwood.table.schema import Column
 from splitwood.tree.model import Model
 
@@ -70,14 +70,8 @@ def read_training(source: Source, roles: Roles, task: Task | None = None) -> Tra
 
     task, why_task = _task_of(source, target, readings[target], task)
     y = readings[target].values
-    if (
-        task == "classification"
-        and pa.types.is_dictionary(y.type)
-        and pa.types.is_floating(y.type.value_type)
-    ):
-        y = y.cast(y.type.value_type)
-    if task == "classification" and pa.types.is_floating(y.type):
-        y = y.cast(pa.string())  # a classifier takes no fractions
+    if task == "classification" and pa.types.is_floating(getattr(y.type, "value_type", y.type)):
+        y = decoded(y).cast(pa.string())  # a classifier takes no fractions
     weights = None if weight is None else checked_weights(source, weight, readings[weight].values)
     rows = Labelled(pa.table(features), pa.table({target: y}), weights)
     return Training(
