@@ -129,6 +129,13 @@ def test_unseen_levels_are_counted(run):
     )
 
 
+def test_explain_names_an_unseen_level(run):
+    table = cells(ROWS)
+    table[2][0] = "Atlantis"
+    assert run("explain model.json - --row 1", stdin=as_csv(table)).err == ""
+    assert "as missing: town (Atlantis)." in run("explain model.json - --row 2", stdin=as_csv(table)).err
+
+
 def test_an_empty_column_is_pointed_out(run):
     outcome = run("predict model.json -", stdin=as_csv(cells(ROWS, rate=lambda value: "")))
     assert outcome.err == "The model uses columns that are empty in every row: rate.\n"

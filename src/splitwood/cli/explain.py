@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from splitwood.cli.options import AsJson, FileFlags, ModelFile, TableFile
-from splitwood.cli.terminal import counted, say, say_json, say_table
+from splitwood.cli.terminal import counted, say, say_json, say_table, tell
 
 if TYPE_CHECKING:
     from splitwood.explain.explain import Explanation
@@ -33,15 +33,14 @@ def explain(
     with open_source(table, reading.options(), model.schema.names) as source:
         rows = NewRows(source, model)
         # To the end, since a ragged line would shift the count, and is reported only there.
-        found = [
-            batch.X.slice(row - 1 - batch.first_row, 1)
-            for batch in rows
-            if batch.first_row < row <= rows.n_rows
-        ]
+        found = [batch for batch in rows if batch.first_row < row <= rows.n_rows]
         if not found:
             raise ValueError(f"There is no row {row}: {source.label} has {counted(rows.n_rows, 'row')}.")
         place, line = source.place(row - 1)
-    explanation = explain_rows(model, found[0])[0]
+    batch, at = found[0], row - 1 - found[0].first_row
+    explanation = explain_rows(model, batch.X.slice(at, 1))[0]
+    if unseen := [f"{name} ({batch.typed[name][at]})" for name, new in batch.unseen.items() if new[at]]:
+        tell(f"This row has a level that training never saw, read as missing: {', '.join(unseen)}.")
     if as_json:
         facts = ("text", "prediction", "leaf", "values", "baseline", "contributions", "score")
         say_json({"row": row, "line": line, **{fact: getattr(explanation, fact) for fact in facts}})

@@ -1,5 +1,7 @@
 """The `splitwood` command. Each command imports its libraries only when it runs, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -43,7 +45,11 @@ def _splitwood(
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports make many objects and no garbage. Searching them is a quarter of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if hasattr(sys.stdout, "reconfigure"):  # a console that lacks a character shows its code instead

@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     typed: pa.Table  # the file's own columns and cells
     X: pa.Table  # the model's columns; those that were not read are empty
     first_row: int
+    unseen: dict[str, np.ndarray]  # by column that has any: a mask of the rows with a level new to the model
 
 
 class NewRows:
@@ -48,20 +49,21 @@ class NewRows:
                 at: self.interpreter.apply(name, rows[name], self._columns[at], self.n_rows)
                 for at, name in self._found.items()
             }
-            unseen = np.zeros(len(rows), np.bool_)
-            for at, reading in readings.items():
-                if reading.unseen_rows is not None and reading.unseen_rows.any():
-                    self.unseen[self._found[at]] += int(reading.unseen_rows.sum())
-                    unseen |= reading.unseen_rows
+            unseen = {
+                self._found[at]: reading.unseen_rows
+                for at, reading in readings.items()
+                if reading.unseen_rows is not None and reading.unseen_rows.any()
+            }
+            self.unseen.update({name: int(found.sum()) for name, found in unseen.items()})
             self._filled.update(at for at, read in readings.items() if read.values.null_count < len(rows))
             unread = pa.nulls(len(rows), pa.float64())
             X = {
                 column.name: readings[at].values if at in readings else unread
                 for at, column in enumerate(self._columns)
             }
-            batch = Batch(rows, pa.table(X), self.n_rows)
+            batch = Batch(rows, pa.table(X), self.n_rows, unseen)
             self.n_rows += len(rows)
-            self.n_unseen_rows += int(unseen.sum())
+            self.n_unseen_rows += int(np.any(list(unseen.values()), axis=0).sum())
             yield batch
         if rows is None:
             raise ValueError(f"{self._source.label} has no rows.")

@@ -12,11 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitwood.files.delimited import connect
 from splitwood.files.source import decoded, is_text
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
@@ -69,6 +67,10 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _write_delimited(rows: Rows, stream: IO[bytes] | gzip.GzipFile, separator: str) -> None:
+    import duckdb
+
+    from splitwood.files.delimited import connect
+
     ours = _defused(pa.chunked_array([rows.header[rows.n_verbatim :]], pa.string())).to_pylist()
     header = io.StringIO()
     csv.writer(header, delimiter=separator).writerow([*rows.header[: rows.n_verbatim], *ours])
