@@ -10,6 +10,7 @@ from splitwood.criteria.protocol import CUSTOM
 from splitwood.distributed.partitions import CHANGED, Part, in_partition
 from splitwood.distributed.survey import read_targets
 from splitwood.grow.binning import Bins
+from splitwood.prune.dealing import dealt
 from splitwood.table.cells import BinnedCells, Cells, DenseCells
 from splitwood.table.convert import apply_schema
 from splitwood.table.schema import Schema, Target
@@ -75,7 +76,7 @@ def make_shard(recipe: Recipe, number: int, part: Part) -> Shard | None:
         terms = None
         if recipe.objective.measure == CUSTOM:
             terms = replace(recipe.objective, targets=targets, weights=None).criterion.targets
-    folds = _deal(targets[:, 0] if classes is not None else None, len(codes), recipe.n_folds, number)
+    folds = dealt(len(codes), None if classes is None else targets[:, 0], recipe.n_folds, seed=number)
     return Shard(codes, bins.columns.copy(), bins.bounds[:, 1].copy(), targets, terms, weights, folds)
 
 
@@ -88,17 +89,6 @@ def _among_all_classes(
             raise ValueError(CHANGED)
         result[:, output] = np.searchsorted(known, found).astype(result.dtype)[codes[:, output]]
     return result
-
-
-def _deal(labels: np.ndarray | None, n_rows: int, n_folds: int, number: int) -> np.ndarray:
-    """Shuffled rows go to the folds in turn, class by class. Each partition starts at another fold."""
-    folds = np.zeros(n_rows, np.min_scalar_type(n_folds))
-    if n_folds > 1:
-        rows = np.random.default_rng(number).permutation(n_rows)
-        if labels is not None:
-            rows = rows[np.argsort(labels[rows], kind="stable")]
-        folds[rows] = (np.arange(n_rows) + number) % n_folds
-    return folds
 
 
 def count_folds(n_folds: int, shard: Shard | None) -> np.ndarray | None:

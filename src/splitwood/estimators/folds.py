@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splitwood.criteria.objective import Objective
+from splitwood.prune.dealing import dealt, fold_count
 
 
 class Fold(NamedTuple):
@@ -40,16 +41,10 @@ def make_folds(cv: Any, objective: Objective, groups: Any) -> list[Fold]:
 
 
 def _shuffled(n_folds: int, objective: Objective, present: np.ndarray) -> list[Fold]:
-    """Deals the shuffled rows out in turn, class by class."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(present))
-    n_folds = min(n_folds, len(rows))
-    if objective.n_classes is not None:
-        labels = objective.targets[rows, 0].astype(np.min_scalar_type(objective.n_classes[0]))
-        rows, counts = rows[np.argsort(labels, kind="stable")], np.bincount(labels)
-        # Each fold holds out some of each class. A class of one row cannot be shared, whatever k is.
-        n_folds = int(counts.min(initial=n_folds, where=counts > 1))
+    n_rows, labels = int(present.sum()), None if objective.n_classes is None else objective.targets[present, 0]
+    n_folds = fold_count(n_folds, n_rows, None if labels is None else np.bincount(labels))
     numbers = np.full(len(present), -1, np.int32)
-    numbers[rows] = np.arange(len(rows)) % n_folds
+    numbers[present] = dealt(n_rows, labels, n_folds)
     return [
         Fold(present & (numbers != fold), np.flatnonzero(numbers == fold))
         for fold in range(n_folds * (n_folds > 1))

@@ -22,6 +22,7 @@ from splitwood.estimators.units import in_working_units
 from splitwood.grow.binning import Bins
 from splitwood.grow.layout import describe_columns
 from splitwood.prune.cross_validation import prune
+from splitwood.prune.dealing import fold_count
 from splitwood.prune.weakest_link import weakest_links
 from splitwood.tree.model import Model
 from splitwood.tree.tree import Tree
@@ -44,7 +45,8 @@ def fit_on_dask(
     options = options_of(parameters, schema, target, found.n_rows)
     bounds = [bounds_of(seen, options.max_bins) for seen in found.columns]
     bins = Bins.of_bounds(describe_columns(schema, options)[0], bounds)
-    n_folds = _n_folds(int(parameters["cv"]), found) if pruning.cross_validates else 1
+    class_counts = found.class_counts[0] if classifies else None
+    n_folds = fold_count(int(parameters["cv"]), found.n_rows, class_counts) if pruning.cross_validates else 1
     recipe = Recipe(schema, target, bins, objective, factors, units.weight, units.target_exponent, n_folds)
     with progress(parameters["verbose"], 1, options.max_depth) as start_tree:
         store = DaskStore(parts, recipe)
@@ -111,9 +113,3 @@ def _extremes(found: Survey, factors: list[np.ndarray], criterion: str | Loss) -
     if criterion == "poisson" and (least.min() < 0 or greatest.min() == 0):
         raise ValueError('criterion="poisson" needs a y with no negative value and a positive sum.')
     return Objective(criterion, found.target_range, None, weights, wide=is_wide(weights))
-
-
-def _n_folds(asked: int, found: Survey) -> int:
-    """As in memory, a tiny table or a rare class lowers it."""
-    counts = found.class_counts[0] if found.class_counts else np.zeros(0, np.int64)
-    return int(counts.min(initial=min(asked, found.n_rows), where=counts > 1))
