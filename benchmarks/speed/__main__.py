@@ -16,6 +16,7 @@ GROUPS = {
         cases.histograms,
         cases.predict,
         cases.features,
+        cases.encoders,
         cases.large_trees,
         processes.start_up,
         processes.large_file,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from sklearn import tree as sklearn_tree
+from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 import splitwood as sw
 from benchmarks.speed import inputs, peers
@@ -181,6 +182,31 @@ def features():
     table = inputs.mixed_frame(100_000)
     times = our_fit(*table, max_depth=8), our_fit(*table, max_depth=8, multiway=True)
     yield Row(f"multiway, mixed frame, {shape_of(table, 8)}", "our plain fit", *times, 1 / 5)
+
+
+def encoders():
+    frame, y = inputs.mixed_frame(200_000)
+    text, X = frame.iloc[:, :4], frame.iloc[:, 4:].to_numpy()
+    target, our_target = TargetEncoder(), sw.OrderedTargetEncoder()
+    tree, one_hot = sklearn_tree.DecisionTreeClassifier(max_depth=8), OneHotEncoder()
+    leaves = sw.LeafEncoder(sw.DecisionTreeClassifier(max_depth=8, n_jobs=1))
+    works = {
+        "OrderedTargetEncoder, fit_transform": [
+            partial(e.fit_transform, text, y) for e in (target, our_target)
+        ],
+        "OrderedTargetEncoder, transform": [partial(e.transform, text) for e in (target, our_target)],
+        "LeafEncoder, fit_transform": [
+            lambda: one_hot.fit_transform(tree.fit(X, y).apply(X)[:, None]),
+            partial(leaves.fit_transform, X, y),
+        ],
+        "LeafEncoder, transform": [
+            lambda: one_hot.transform(tree.apply(X)[:, None]),
+            partial(leaves.transform, X),
+        ],
+    }
+    for name, (their_work, our_work) in works.items():
+        against = "a tree and OneHotEncoder" if name.startswith("Leaf") else "TargetEncoder"
+        yield Row(f"{name}, 200,000 rows", against, seconds(their_work), warm(our_work), 1)
 
 
 def large_trees():
