@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -44,9 +45,14 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("roles", ["-t label --drop amount --weight weight", "-t amount --drop label"])
 def test_a_folder_gives_the_model_of_one_file(run, client, roles):
     one = json.loads(run(f"fit whole.parquet {roles} {FIXED} --splitter hist -o one.json --json"))
-    many = json.loads(
-        run(f"fit parts {roles} {FIXED} --scheduler {client.scheduler.address} -o many.json --json")
-    )
+    keys, address = client.security, client.scheduler.address
+    tls = {
+        "ca-file": keys.tls_ca_file,
+        "client.cert": keys.tls_client_cert,
+        "client.key": keys.tls_client_key,
+    }
+    with dask.config.set({f"distributed.comm.tls.{name}": value for name, value in tls.items()}):
+        many = json.loads(run(f"fit parts {roles} {FIXED} --scheduler {address} -o many.json --json"))
     assert_same_model(sw.load("many.json"), sw.load("one.json"))
     for key in "rows", "rows_without_target", "task", "columns", "tree":
         assert many[key] == one[key]

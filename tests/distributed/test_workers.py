@@ -51,3 +51,9 @@ def test_the_local_cluster_listens_on_loopback_only(client):
         found for process in processes for found in process.net_connections() if found.status == "LISTEN"
     ]
     assert {found.laddr.ip for found in sockets} == {"127.0.0.1"}
+
+
+def test_the_local_cluster_needs_its_key(client):
+    addresses = client.scheduler.address, *client.nthreads()
+    assert all(address.startswith("tls://127.0.0.1:") for address in addresses)
+    assert client.security.require_encryption

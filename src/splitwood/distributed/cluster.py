@@ -1,4 +1,4 @@
-"""A Dask cluster on this machine that no other machine can reach."""
+"""A Dask cluster on this machine that only this process can use."""
 
 import logging
 import os
@@ -23,6 +23,7 @@ def local_client(n_workers: int, memory_limit: str = "auto") -> Iterator[Client]
             threads_per_worker=1,
             memory_limit=memory_limit,
             host=_LOOPBACK,
+            security=True,  # without a key, any user of this machine could have the workers run code
             local_directory=spilled,
             silence_logs=logging.CRITICAL,  # a task's error is raised in the caller
             # Dask serves its health checks even with no dashboard, by default on a fixed port.
