@@ -1,3 +1,5 @@
+import itertools
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -83,6 +85,23 @@ def test_a_table_that_grows_between_the_two_reads():
     growing = dd.from_map(lambda _: ROWS.iloc[: next(sizes)], [0], meta=ROWS.iloc[:0], enforce_metadata=False)
     with pytest.raises(ValueError, match="changed between two reads"), dask.config.set(scheduler="sync"):
         fitted(growing, "amount")
+
+
+def test_arrays_whose_order_varies_are_not_paired():
+    seeds = itertools.count()
+    varying = dd.from_map(lambda _: ROWS.sample(frac=1, random_state=next(seeds)), [0], meta=ROWS.iloc[:0])
+    with dask.config.set(scheduler="sync"):
+        assert fitted(varying, "amount").get_n_leaves() == fitted(PARTS, "amount").get_n_leaves()
+        with pytest.raises(ValueError, match="changed between two reads"):
+            estimator("amount").fit(varying[["a", "b"]].values, varying["amount"].values)
+
+
+def test_what_is_not_lazy_gathers_nothing():
+    X = PARTS[["a", "b"]]
+    model = estimator("amount").fit(X, PARTS["amount"])
+    for table_of_rows in X, X.values:
+        with pytest.raises(TypeError, match="is lazy"):
+            model.decision_path(table_of_rows)
 
 
 def test_limits(monkeypatch):

@@ -17,7 +17,10 @@ Result = TypeVar("Result")
 
 Part = tuple[Any, Any, Any]  # the X, y and sample_weight of one partition
 
-CHANGED = "The table changed between two reads of it. If it is being written, or is random, persist it first."
+CHANGED = (
+    "The rows changed between two reads of the table. If it is being written, is random, or was shuffled "
+    "or merged before it became arrays, persist it first."
+)
 
 _FAN_IN = 4  # bounds the histograms that one task holds
 
@@ -82,7 +85,7 @@ def _check_counts(counts: dict[str, int]) -> None:
         if count != counts["X"]:
             raise ValueError(
                 f"X has {counts['X']:,} partitions but {name} has {count:,}, and they must be divided alike. "
-                "Take both from one Dask frame, or make both arrays with to_dask_array(lengths=True)."
+                "Take both from one Dask frame."
             )
 
 

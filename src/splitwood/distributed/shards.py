@@ -8,7 +8,7 @@ import numpy as np
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import CUSTOM
 from splitwood.distributed.partitions import CHANGED, Part, in_partition
-from splitwood.distributed.survey import read_targets
+from splitwood.distributed.survey import read_targets, stamp_of
 from splitwood.grow.binning import Bins
 from splitwood.prune.dealing import dealt
 from splitwood.table.cells import BinnedCells, Cells, DenseCells
@@ -51,10 +51,13 @@ class Shard(NamedTuple):
         return cast(Cells, BinnedCells(self.codes, first_bin, self.bin_values, len(self.codes)))
 
 
-def make_shard(recipe: Recipe, number: int, part: Part) -> Shard | None:
+def make_shard(recipe: Recipe, number: int, part: Part, stamp: int | None) -> Shard | None:
     bins, classes = recipe.bins, recipe.target.classes
     with in_partition(number):
-        if (read := read_targets(part, classes is not None)) is None:
+        read = read_targets(part, classes is not None)
+        if stamp != (read and stamp_of(part, read[1])):
+            raise ValueError(CHANGED)
+        if read is None:
             return None
         own, targets, weights = read
         cells = cast(DenseCells, apply_schema(recipe.schema, part[0], bins.columns["column"].copy()))

@@ -1,6 +1,6 @@
 """The store for rows that are on Dask's workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -26,7 +26,8 @@ MOST_BYTES = 2**27  # of histograms in one round
 class DaskStore:
     """A table, binned once. The workers keep it for as long as this object lives."""
 
-    def __init__(self, parts: Sequence[Delayed], recipe: Recipe) -> None:
+    def __init__(self, parts: Sequence[Delayed], recipe: Recipe, stamps: Mapping[int, int]) -> None:
+        """`stamps` is the survey's."""
         # A copy, since what it caches for a user's loss is compiled code, which cannot be sent.
         self._objective, self._bins = replace(recipe.objective), recipe.bins
         if (size := histogram_bytes(self._objective, self._bins)) > MOST_BYTES:
@@ -37,9 +38,8 @@ class DaskStore:
         self._summing = Summing.of(self._objective)
         # As one value in the graph, it is sent to each worker once, and a user's loss compiled there once.
         shared, make = dask.delayed(recipe, traverse=False), task(make_shard)
-        self._shared, *self._shards = dask.persist(
-            shared, *(make(shared, *numbered) for numbered in enumerate(parts)), optimize_graph=False
-        )
+        shards = [make(shared, number, part, stamps.get(number)) for number, part in enumerate(parts)]
+        self._shared, *self._shards = dask.persist(shared, *shards, optimize_graph=False)
         count = task(count_folds, recipe.n_folds)
         sizes = reduced([count(shard) for shard in self._shards], partial(np.sum, axis=0))
         if sizes is None:

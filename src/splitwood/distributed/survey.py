@@ -1,5 +1,6 @@
 """The first pass over the table: its schema, classes and extremes, and samples for the edges of bins."""
 
+import zlib
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -36,6 +37,7 @@ class Survey(NamedTuple):
     class_counts: list[np.ndarray]  # for each output; none in regression
     target_range: np.ndarray  # (2, outputs): the least and the greatest; of use in regression
     weight_range: np.ndarray
+    stamps: dict[int, int]  # by partition, of those that have rows
 
     @property
     def schema(self) -> Schema:
@@ -69,8 +71,18 @@ def read_targets(part: Part, classifies: bool) -> tuple[Target, np.ndarray, np.n
     return target, targets, read_part_of_weights(sample_weight, n_rows)
 
 
+def stamp_of(part: Part, targets: np.ndarray) -> int:
+    """What a second read of the partition must give again.
+
+    Frames are computed together, so their rows may come in any order. Arrays are computed apart: if their
+    order varies, as it may after a shuffle, then the rows of X and y do not belong together.
+    """
+    has_array = any(isinstance(piece, np.ndarray) for piece in part)
+    return zlib.crc32(np.ascontiguousarray(targets).data) if has_array else len(targets)
+
+
 def _is_reordered(X: Any, other: Any) -> bool:
-    """Dask keeps no order of rows through a shuffle, so two results of one table may differ in it."""
+    """Dask promises no order of rows after a shuffle, so two results of one table may differ in it."""
     if not (hasattr(X, "iloc") and hasattr(other, "iloc")) or X.index.equals(other.index):
         return False
     return len(X) == len(other) and bool(X.index.isin(other.index).all() and other.index.isin(X.index).all())
@@ -91,8 +103,10 @@ def _survey_part(reading: Reading, sample_size: int, number: int, part: Part) ->
     counts = [
         np.bincount(targets[:, at], minlength=len(found)) for at, found in enumerate(target.classes or ())
     ]
-    weight_range = np.ones(2) if weights is None else _range(weights)
-    return Survey(columns, schema.named, target, len(rows), counts, _range(targets), weight_range)
+    ranges = _range(targets), np.ones(2) if weights is None else _range(weights)
+    return Survey(
+        columns, schema.named, target, len(rows), counts, *ranges, {number: stamp_of(part, read[1])}
+    )
 
 
 def _range(values: np.ndarray) -> np.ndarray:
@@ -120,6 +134,7 @@ def _merge(max_bins: int, parts: list[Survey]) -> Survey:
         [counts for _, counts in merged],
         _range(np.concatenate([part.target_range for part in counted])),
         _range(np.concatenate([part.weight_range for part in counted])),
+        {number: stamp for part in parts for number, stamp in part.stamps.items()},
     )
 
 

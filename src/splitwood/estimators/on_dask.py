@@ -10,7 +10,7 @@ import numpy as np
 from splitwood.criteria.custom import Loss
 from splitwood.criteria.objective import Objective, is_wide
 from splitwood.distributed.columns import bounds_of
-from splitwood.distributed.partitions import CHANGED, parts_of
+from splitwood.distributed.partitions import parts_of
 from splitwood.distributed.shards import Recipe
 from splitwood.distributed.store import DaskStore
 from splitwood.distributed.survey import Reading, Survey, survey
@@ -49,9 +49,7 @@ def fit_on_dask(
     n_folds = fold_count(int(parameters["cv"]), found.n_rows, class_counts) if pruning.cross_validates else 1
     recipe = Recipe(schema, target, bins, objective, factors, units.weight, units.target_exponent, n_folds)
     with progress(parameters["verbose"], 1, options.max_depth) as start_tree:
-        store = DaskStore(parts, recipe)
-        if store.n_rows != found.n_rows and all(by_class.all() for by_class in factors):
-            raise ValueError(CHANGED)
+        store = DaskStore(parts, recipe, found.stamps)
         if not np.isfinite(store.weight * units.weight):
             raise ValueError("sample_weight is so large that its sum overflows. Divide it by a constant.")
         # Only now is it known how many rows class_weight leaves.

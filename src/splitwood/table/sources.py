@@ -125,9 +125,10 @@ def open_frame(data: Any) -> Source | None:
         return None
     import narwhals
 
-    frame = narwhals.from_native(data, pass_through=True)
-    if isinstance(frame, narwhals.LazyFrame):
-        raise TypeError(f"A {type(data).__name__} is lazy: collect it into a data frame first.")
+    is_dask = type(data).__module__.startswith("dask.")  # NumPy would gather an array from the cluster
+    frame = None if is_dask else narwhals.from_native(data, pass_through=True)
+    if is_dask or isinstance(frame, narwhals.LazyFrame):
+        raise TypeError(f"This {type(data).__name__} is lazy: collect it into a data frame first.")
     return open_frame(frame.to_arrow()) if isinstance(frame, narwhals.DataFrame) else None
 
 
