@@ -155,7 +155,7 @@ def test_another_unit_is_refused(run):
 
 def test_a_spreadsheets_day_numbers_are_not_taken_for_dates(run):
     serials = as_csv(cells(ROWS, joined=lambda day: str((day - datetime(1899, 12, 30)).days)))
-    assert "held dates in training" in run("predict model.json -", stdin=serials, status=1).err
+    assert "spreadsheet's day number" in run("predict model.json -", stdin=serials, status=1).err
     run("fit - -t left --ccp-alpha 0 -o own.json", stdin=serials)
     assert predictions(run("predict own.json -", stdin=serials)) == ANSWERS
     assert "held numbers in training" in run("predict own.json clean.csv", status=1).err

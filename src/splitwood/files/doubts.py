@@ -1,5 +1,6 @@
 """Settling what one column's cells leave open, from the rest of the file, or else saying what is wrong."""
 
+import re
 import shlex
 from functools import cached_property
 from typing import NamedTuple
@@ -80,7 +81,7 @@ class Doubts:
         if subject.trained and not (subject.filled & readable).any() and subject.filled.sum() > 1:
             raise ValueError(
                 f"{place}: column {shown(subject.name)} held {kind} in training, but now holds {shown(cell)}."
-                + " If that is a date, pass --date-format." * (kind == "dates")
+                + (_date_advice(cell) if kind == "dates" else "")
             )
         n_others = subject.cells.n_rows(strays) - 1
         others = (
@@ -133,6 +134,12 @@ class Doubts:
         numerals = Numerals(cells, filled)
         are_numbers = few_strays(cells.n_rows(filled & ~numerals.either), cells.n_rows(filled))
         return numerals.evident_mark() if are_numbers else None
+
+
+def _date_advice(cell: str) -> str:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", cell):
+        return " If that is a spreadsheet's day number, format the column as dates and save it again."
+    return " If that is a date, pass --date-format."
 
 
 def _argument(text: str) -> str:
