@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import numba
+import numpy as np
 import pytest
 
 from splitwood import compiled
@@ -76,3 +78,14 @@ def test_every_import_of_ours_is_one_that_the_cache_key_follows():
             assert all(file.exists() for file in compiled._neighbours(path)), path
             for other_form in "\nimport splitwood", "\nfrom splitwood import", "\nfrom .":
                 assert other_form not in source, path
+
+
+def test_a_pinned_kernel_is_compiled_for_its_first_call_and_checked_with_the_bounds(monkeypatch):
+    first = numba.njit(lambda pair: pair[0][0] + pair[1])
+    assert compiled.pinned(first)((np.arange(3, 9), 1)) == 4
+    on_floats = compiled.pinned(first)
+    assert on_floats((np.full(2, 0.5), 1)) == on_floats((np.full(4, 0.5), 1)) == 1.5
+    assert compiled.pinned(first)((np.arange(6.0)[::-2], 1)) == 6
+    monkeypatch.setattr(compiled, "_CHECKS", True)
+    with pytest.raises(AssertionError):
+        on_floats((np.arange(3), 1))

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -23,6 +24,8 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rb"^from splitwood\.([\w.]+) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CHECKS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+_COMPILED: dict[Any, Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -76,6 +79,43 @@ def dispatched(stub: Function) -> Function:
         return getattr(record.instance_class, stub.__name__, stub)
 
     return cast(Function, call)
+
+
+def pinned(entry_point: Function) -> Function:
+    """A kernel for a caller whose arguments always have the types of its first call, as in one growth.
+
+    Numba takes some microseconds to work out the types in each call, which adds up over a small tree's
+    levels. With bounds checks on, the promise is checked too.
+    """
+    compiled = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = _compiled_for(entry_point, arguments)
+        assert not _CHECKS or compiled is _compiled_for(entry_point, arguments)
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+def _compiled_for(entry_point: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    key = entry_point, _kind_of(arguments)
+    if key not in _COMPILED:
+        _COMPILED[key] = entry_point.compile(tuple(numba.typeof(argument) for argument in arguments))
+    return _COMPILED[key]
+
+
+def _kind_of(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Values of one kind have one Numba type. This is far quicker to find."""
+    return type(values), *[
+        (value.dtype, value.ndim, value.flags.num)
+        if isinstance(value, np.ndarray)
+        else _kind_of(value)
+        if isinstance(value, tuple)
+        else type(value)
+        for value in values
+    ]
 
 
 def _entry_point(function: Function, **options: Any) -> Function:

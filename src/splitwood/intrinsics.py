@@ -81,6 +81,17 @@ def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def eight_bytes(typing_context: Any, array: Any, offset: Any) -> Any:
+    """The uint64 that starts so many items from an array's first, at any alignment."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        return builder.load(builder.bitcast(item, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.int64), build
+
+
+@intrinsic
 def call_address(typing_context: Any, address: Any, first: Any, second: Any) -> Any:
     """Calls the C function `double f(double *, double *)` at `address` on two arrays.
 

@@ -96,3 +96,20 @@ def test_weights_of_very_different_sizes(criterion, n_classes):
     y, weights = target_for(criterion, X, 5, n_classes), np.random.default_rng(5).uniform(1, 2, len(X))
     weights[0] = 1e-7
     check_every_node(tree_for(criterion, max_depth=2).fit(frame, y, weights), X, y, weights)
+
+
+@pytest.mark.parametrize("missing", ["learned", "surrogate"])
+@pytest.mark.parametrize(("criterion", "n_classes"), [("squared_error", 0), ("gini", 6)])
+@pytest.mark.parametrize("seed", range(4))
+def test_small_nodes_stop_searching_only_at_the_best_split(criterion, n_classes, missing, seed):
+    frame, X = mixed_table(seed + 20, 50)
+    y = target_for(criterion, X, seed, n_classes)
+    weights = np.random.default_rng(seed).choice([0.3, 1, 2.5], len(X)) if seed % 2 else np.ones(len(X))
+    check_every_node(tree_for(criterion, missing=missing).fit(frame, y, weights), X, y, weights)
+
+
+@pytest.mark.parametrize("n_classes", [3, 12, 13])
+def test_leaps_over_many_classes_miss_no_cut(n_classes):
+    X = mixed_table(n_classes, 700)[1]
+    y = target_for("gini", X, 0, n_classes)
+    check_every_node(tree_for("gini", max_depth=3).fit(X, y), X, y, np.ones(len(X)), categories=())

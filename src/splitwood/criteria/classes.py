@@ -7,9 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import unsigned
+from splitwood.compiled import inline, signed, unsigned
 from splitwood.criteria.class_losses import LN2, class_loss
-from splitwood.criteria.protocol import ENTROPY, ERRORS, GINI, Entry, Screen, mass
+from splitwood.criteria.protocol import ENTROPY, ENTRY_MASK, ERRORS, GINI, LEAP, Entry, Screen, mass
+
+_COUNT_BITS = LEAP.bit_length()  # a leap counts all its classes in one integer
+
+
+@inline
+def _gini_without_commonest(sums: np.ndarray) -> float:
+    """No split leaves less: Gini's best one gives the commonest class a child of its own (Breiman, 1996)."""
+    commonest, rest, pairs = 0.0, 0.0, 0.0
+    for slot in range(unsigned(2), unsigned(len(sums))):
+        other, commonest = min(commonest, sums[slot]), max(commonest, sums[slot])
+        rest, pairs = rest + other, pairs + other * rest
+    return 2 * pairs / max(rest, 1e-300)
 
 
 class Classes(NamedTuple):
@@ -38,6 +50,8 @@ class Classes(NamedTuple):
         for slot in range(2, len(sums)):
             sums[0] += sums[slot]
         node["loss"] = class_loss(self.measure, self.masses, sums, 2, len(sums))
+        if self.measure == GINI:
+            node["least_loss"] = _gini_without_commonest(sums)
         width = 2
         for slot in range(2, len(sums)):
             shares[slot - 2] = sums[slot] / sums[0]
@@ -57,6 +71,13 @@ class Classes(NamedTuple):
         sums[0] += entry[0]
         sums[1] += entry[1]
         sums[entry[2]] += entry[0]
+
+    def sum_node(self, node: np.void, sums: np.ndarray) -> None:
+        for slot in range(len(sums)):
+            sums[slot] = 0.0
+        for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
+            sums[self.targets[entry]] += mass(self.masses, entry)[0]
+        sums[0], sums[1] = node["weight"], node["n_rows"]
 
     def loss(self, sums: np.ndarray) -> float:
         return class_loss(self.measure, self.masses, sums, 2, len(sums))
@@ -100,6 +121,44 @@ class Classes(NamedTuple):
             left_weight + weight,
             left_rows + share,
         )
+
+    def add_group(self, sums: np.ndarray, group: np.ndarray, screen: Screen) -> Screen:
+        weight, n_rows, squares, products = screen[4] + group[0], screen[5] + group[1], 0.0, 0.0
+        for slot in range(unsigned(2), unsigned(len(sums))):
+            sums[slot] = own = sums[slot] + group[slot]
+            squares += self.scratch[slot, 0] * own * own
+            products += self.scratch[slot, 1] * own
+        sums[0], sums[1] = weight, n_rows
+        return screen[0], squares, products, screen[3], weight, n_rows
+
+    def rescreen(self, left: np.ndarray, screen: Screen) -> Screen:
+        squares, products = 0.0, 0.0
+        for slot in range(unsigned(2), unsigned(len(left))):
+            squares += self.scratch[slot, 0] * left[slot] * left[slot]
+            products += self.scratch[slot, 1] * left[slot]
+        return screen[0], squares, products, screen[3], left[0], left[1]
+
+    def leaps(self, width: int) -> bool:
+        return self.masses is None and self.measure == GINI and width <= 2 + 64 // _COUNT_BITS
+
+    def leap(self, keys: np.ndarray, first: int, sides: Any, screen: Screen, bar: float) -> bool:
+        """The classes' excesses make a point. Each entry moves it a little, so it stays near its ends."""
+        left, ahead, total, _ = sides
+        counts = unsigned(0)
+        for at in range(LEAP):
+            slot = self.targets[keys[unsigned(first + at)] & ENTRY_MASK]
+            counts += unsigned(1) << unsigned(_COUNT_BITS * (slot - 2))
+        ahead[0] = ahead[1] = left[0] + LEAP
+        before, after, steps = 0.0, 0.0, 0.0
+        for slot in range(unsigned(2), unsigned(len(left))):
+            count, counts = signed(counts & unsigned(2**_COUNT_BITS - 1)), counts >> unsigned(_COUNT_BITS)
+            ahead[slot] = left[slot] + count
+            before += (left[slot] * total[0] - total[slot] * left[0]) ** 2
+            after += (ahead[slot] * total[0] - total[slot] * ahead[0]) ** 2
+            steps += count * (total[0] * (total[0] - 2 * total[slot]) + screen[3])
+        farthest = (np.sqrt(before) + np.sqrt(after) + np.sqrt(LEAP * steps)) / 2
+        narrowest = min(left[0] * (total[0] - left[0]), ahead[0] * (total[0] - ahead[0]))
+        return farthest * farthest < bar * screen[0] * narrowest
 
     def may_beat(self, screen: Screen, left: np.ndarray, total: np.ndarray, bar: float) -> bool:
         # The margin covers what the expanded square loses to cancellation.

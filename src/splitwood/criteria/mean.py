@@ -18,7 +18,11 @@ from splitwood.criteria.protocol import (
     leap_scalar,
     mass,
     plain_screen,
+    sum_scalar,
 )
+
+# In a node this small, one of the first few columns tends to reach the best split that any could.
+_MOST_BOUNDED = 8
 
 
 @inline
@@ -40,12 +44,27 @@ def centre(
         weighted = mass(masses, entry)[0] * targets[entry]
         squares += weighted * targets[entry]
         residue += weighted
+    node["total"] = residue
     # The residue is the mean's rounding error, which shows when the first row is far from the rest.
     return (
         mean + residue / node["weight"],
         max(squares - residue * residue / node["weight"], 0.0),
         farthest == 0,
     )
+
+
+@inline
+def _most_gain(targets: np.ndarray, masses: np.ndarray | None, node: np.void) -> float:
+    """Of any split of the centred targets. The best one parts the low targets from the high."""
+    entries, most = range(unsigned(node["start"]), unsigned(node["stop"])), 0.0
+    for last in entries:
+        weight, low = 0.0, 0.0
+        for entry in entries:
+            own = mass(masses, entry)[0] * (targets[entry] <= targets[last])
+            weight, low = weight + own, low + own * targets[entry]
+        excess, rest = low - node["total"] * (weight / node["weight"]), node["weight"] - weight
+        most = max(most, excess * excess / (weight * max(rest, node["weight"] * 2.0**-40)))
+    return most * node["weight"]
 
 
 class Mean(NamedTuple):
@@ -68,6 +87,8 @@ class Mean(NamedTuple):
         room[0][0, 0] = node["centre"] = mean
         # Sums about the overall mean lose the digits that tell this node's cuts apart.
         node["far"] = (mean - source.origin) ** 2 * node["weight"] > 1e3 * node["loss"]
+        if 2 < node["stop"] - node["start"] <= _MOST_BOUNDED:
+            node["least_loss"] = max(node["loss"] - _most_gain(self.targets, self.masses, node), 0.0)
         return pure
 
     def read(self, entry: int) -> Entry:
@@ -76,6 +97,9 @@ class Mean(NamedTuple):
 
     def add(self, sums: np.ndarray, entry: Entry) -> None:
         add_scalar(self.masses, sums, entry)
+
+    def sum_node(self, node: np.void, sums: np.ndarray) -> None:
+        sum_scalar(self.masses, node, sums)
 
     def row_count(self, sums: np.ndarray) -> float:
         return count_scalar(self.masses, sums)
@@ -89,7 +113,7 @@ class Mean(NamedTuple):
     def start_screen(self, total: np.ndarray) -> Screen:
         return plain_screen(total[0])
 
-    def leaps(self) -> bool:
+    def leaps(self, width: int) -> bool:
         return True
 
     def leap(self, keys: np.ndarray, first: int, sides: Any, screen: Screen, bar: float) -> bool:

@@ -45,6 +45,13 @@ def add_scalar(masses: np.ndarray | None, sums: np.ndarray, entry: Entry) -> Non
 
 
 @inline
+def sum_scalar(masses: np.ndarray | None, node: np.void, sums: np.ndarray) -> None:
+    sums[0], sums[1] = node["weight"], node["total"]
+    if masses is not None:
+        sums[2] = node["n_rows"]
+
+
+@inline
 def count_scalar(masses: np.ndarray | None, sums: np.ndarray) -> float:
     if masses is None:
         return sums[0]
@@ -55,7 +62,8 @@ def count_scalar(masses: np.ndarray | None, sums: np.ndarray) -> float:
 def settle(criterion: Criterion, source: Criterion, rows: np.ndarray, node: np.void, room: Any) -> bool:
     """Takes a new node's targets from `source`, which holds them by row. True if they are all equal.
 
-    `room` is (the node's value, to fill; spare sums). Sets the node's `loss`, `width` and `centre`.
+    `room` is (the node's value, to fill; spare sums). Sets the node's `loss`, `width` and `centre`,
+    and its `least_loss` where that is cheap to find.
     """
     raise NotImplementedError
 
@@ -95,6 +103,14 @@ def clear(criterion: Criterion, sums: np.ndarray, node: np.void) -> None:
 
 
 @dispatched
+def sum_node(criterion: Criterion, node: np.void, sums: np.ndarray) -> None:
+    """The sums of all the node's entries."""
+    clear(criterion, sums, node)
+    for entry in range(node["start"], node["stop"]):
+        add(criterion, sums, read(criterion, unsigned(entry)))
+
+
+@dispatched
 def tiebreak(criterion: Criterion, sums: np.ndarray) -> float:
     """A second loss, which settles ties in the first."""
     return 0.0
@@ -126,8 +142,22 @@ def add_screened(criterion: Criterion, sums: np.ndarray, entry: Entry, screen: S
 
 
 @dispatched
-def leaps(criterion: Criterion) -> bool:
-    """Whether the criterion has `leap`."""
+def add_group(criterion: Criterion, sums: np.ndarray, group: np.ndarray, screen: Screen) -> Screen:
+    """The same for the sums of several entries."""
+    for slot in range(unsigned(len(sums))):
+        sums[slot] += group[slot]
+    return screen
+
+
+@dispatched
+def rescreen(criterion: Criterion, left: np.ndarray, screen: Screen) -> Screen:
+    """The screen for a left side that a leap has moved."""
+    return screen
+
+
+@dispatched
+def leaps(criterion: Criterion, width: int) -> bool:
+    """Whether the criterion has `leap` for sums of this width."""
     return False
 
 

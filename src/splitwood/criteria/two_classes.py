@@ -19,6 +19,7 @@ from splitwood.criteria.protocol import (
     leap_scalar,
     mass,
     plain_screen,
+    sum_scalar,
 )
 
 
@@ -56,7 +57,7 @@ class TwoClasses(NamedTuple):
             second += weight * label
             first += weight * (1 - signed(label))
         room[0][0, 0], room[0][0, 1] = first / (first + second), second / (first + second)
-        node["loss"] = _loss(self.measure, self.masses, first + second, second)
+        node["total"], node["loss"] = second, _loss(self.measure, self.masses, first + second, second)
         return first == 0 or second == 0
 
     def read(self, entry: int) -> Entry:
@@ -65,6 +66,9 @@ class TwoClasses(NamedTuple):
 
     def add(self, sums: np.ndarray, entry: Entry) -> None:
         add_scalar(self.masses, sums, entry)
+
+    def sum_node(self, node: np.void, sums: np.ndarray) -> None:
+        sum_scalar(self.masses, node, sums)
 
     def row_count(self, sums: np.ndarray) -> float:
         return count_scalar(self.masses, sums)
@@ -83,7 +87,7 @@ class TwoClasses(NamedTuple):
             return plain_screen(LN2 * total[1] * (total[0] - total[1]) / total[0])
         return plain_screen(total[0] / 2 if self.measure == GINI else 0.0)
 
-    def leaps(self) -> bool:
+    def leaps(self, width: int) -> bool:
         return True
 
     def leap(self, keys: np.ndarray, first: int, sides: Any, screen: Screen, bar: float) -> bool:

@@ -140,7 +140,7 @@ class Vector(NamedTuple):
                 factor = min(factor, total[2 + len(self.ends) + output])
         return plain_screen(factor * len(self.ends))
 
-    def leaps(self) -> bool:
+    def leaps(self, width: int) -> bool:
         return self.measure == CUSTOM and not self.from_the_right
 
     def leap(self, keys: np.ndarray, first: int, sides: Any, screen: Screen, bar: float) -> bool:

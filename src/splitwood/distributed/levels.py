@@ -158,7 +158,7 @@ class Level:
         for at, histogram in self._histograms_of(np.flatnonzero(wanted)):
             table = self._without_absent_classes(histogram.table, at)
             nodes[at]["tally"], nodes[at]["width"] = 0, table.shape[1]
-            search = Search(nodes, columns, permits, *found, rules, 0, at, at + 1, *code)
+            search = Search(nodes, columns, permits, *found, rules, 0, np.array([at], np.uint32), *code)
             coded = Coded(*_NO_ROWS, self.setting.bins.levels, self.setting.bins.bounds, table[None])
             search_histograms(self.setting.criterion, search, self.setting.scratch, coded)
         return found

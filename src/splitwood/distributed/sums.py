@@ -9,6 +9,7 @@ from splitwood.criteria.classes import Classes
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import CUSTOM, Criterion
 from splitwood.distributed.shards import Shard
+from splitwood.grow.agenda import whole_agenda
 from splitwood.grow.entries import Entries, Ledger, summarise
 from splitwood.grow.options import NO_LIMIT, Options
 from splitwood.split.histograms import Coded, tally
@@ -95,7 +96,7 @@ def _answer(request: Request, objective: Objective, shard: Shard) -> Sums:
     stops = Options().stops(False, 0.0)._replace(min_rows=0.0)
     values = np.zeros((len(entries.nodes), *objective.value_shape))
     ledger = Ledger(np.zeros(len(values), NODE), values, 0, 0, stops)
-    summarise(criterion, source, entries, ledger, np.empty(width), 0, len(values))
+    summarise(criterion, source, entries, ledger, np.empty(width), whole_agenda(entries.nodes))
 
     tallies = np.zeros((len(request.tallied), len(shard.bin_values), width))
     by_row = isinstance(source, Classes)  # whose entries number only the classes that their node holds

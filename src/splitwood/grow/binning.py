@@ -42,7 +42,10 @@ class Bins:
 
     def codes(self, cells: DenseCells, workers: Workers, dtype: type = np.uint8) -> np.ndarray:
         """Each cell's bin within its column, as (rows, columns)."""
-        codes: np.ndarray = np.empty((cells.n_rows, len(self.columns)), dtype)
+        # The search reads eight codes at a time, and so past the last.
+        codes: np.ndarray = np.empty(cells.n_rows * len(self.columns) + 8, dtype)[:-8].reshape(
+            cells.n_rows, -1
+        )
         greatest = np.ascontiguousarray(self.bounds[:, 1])
         lookup = (
             greatest,

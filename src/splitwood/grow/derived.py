@@ -2,16 +2,17 @@
 and given to the same scan as any other."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from splitwood.compiled import inline, kernel, unsigned
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import ENTRY_MASK, Criterion
+from splitwood.grow.agenda import over_agenda
 from splitwood.grow.entries import Entries
 from splitwood.grow.options import Options
 from splitwood.grow.sapling import Found, Sapling
-from splitwood.grow.searches import node_ranges
 from splitwood.grow.sorting import ordered_bits
 from splitwood.split.distance import propose_distance
 from splitwood.split.linear import propose_linear
@@ -66,12 +67,12 @@ class Derived:
         return Derived(kinds, np.flatnonzero(usable), most, fewest, targets, starts) if most else None
 
     def propose(
-        self, entries: Entries, cells: Cells, permits: np.ndarray, workers: Workers
+        self, entries: Entries, agenda: np.ndarray, cells: Cells, permits: np.ndarray, workers: Workers
     ) -> list[Proposals]:
         """One set of proposals for each kind."""
         nodes, result = entries.nodes, list[Proposals]()
         batch = Rows(entries.rows, entries.masses, self.targets, self.class_starts)
-        ranges = node_ranges(nodes, workers.count_for(_PROPOSAL_COST * len(entries.rows) * len(self.columns)))
+        cost = _PROPOSAL_COST * len(entries.rows) * len(self.columns)
         for kind in self.kinds:
             if kind == MANHATTAN:  # about the Euclidean question's centre
                 proposals = result[-1]._replace(questions=result[-1].questions.copy())
@@ -79,7 +80,7 @@ class Derived:
                 records = np.zeros(len(nodes), QUESTION), np.zeros(len(nodes) * self.max_terms, TERM)
                 proposals = Proposals(*records, self.columns, permits, self.fewest_terms)
                 propose = propose_linear if kind == LINEAR else propose_distance
-                workers.map(propose, [(nodes, batch, cells, proposals, *part) for part in ranges])
+                over_agenda(workers, cost, partial(propose, nodes, batch, cells, proposals), nodes, agenda)
             proposals.questions["kind"] = kind
             result.append(proposals)
         return result

@@ -42,26 +42,33 @@ def child_scratch() -> tuple[np.ndarray, np.ndarray]:
     return np.empty(MOST_CHILDREN + 1), np.empty(MOST_CHILDREN + 1, np.int64)
 
 
-@inline
-def next_size(node: np.void) -> int:
-    return (node["stop"] - node["start"] + node["n_divided"] * (node["n_children"] - 1)) * (
-        node["n_children"] > 0
-    )
+@kernel
+def place_children(parents: np.ndarray) -> int:
+    """Sets each parent's `next_start`. Returns how many entries the children have."""
+    start = 0
+    for at in range(unsigned(len(parents))):
+        node = parents[at]
+        size = node["stop"] - node["start"] + node["n_divided"] * (node["n_children"] - 1)
+        node["next_start"], start = start, start + size * (node["n_children"] > 0)
+    return start
 
 
 @inline
-def weigh_sides(masses: np.ndarray | None, sides: np.ndarray, node: np.void, weights: np.ndarray) -> None:
-    entries = range(unsigned(node["start"]), unsigned(node["stop"]))
+def weigh_sides(masses: np.ndarray | None, sides: np.ndarray, node: np.void, weights: np.ndarray) -> int:
+    """Fills in the weight that goes to each child. Returns how many entries have no side."""
+    entries, unanswered = range(unsigned(node["start"]), unsigned(node["stop"])), 0
     if masses is None and node["n_children"] == 2:
-        left, right = 0, 0
+        right = 0
         for entry in entries:
-            left, right = left + (sides[entry] == 0), right + (sides[entry] == 1)
-        weights[0], weights[1] = left, right
-        return
+            right, unanswered = right + (sides[entry] == 1), unanswered + (sides[entry] == NO_ANSWER)
+        weights[0], weights[1] = node["stop"] - node["start"] - right - unanswered, right
+        return unanswered
     for child in range(node["n_children"]):
         weights[child] = 0.0
     for entry in entries:
         weights[unsigned(max(sides[entry], 0))] += mass(masses, entry)[0] * (sides[entry] >= 0)
+        unanswered += sides[entry] == NO_ANSWER
+    return unanswered
 
 
 @inline
@@ -80,16 +87,12 @@ def regroup(
     moves: Moves,
     after: Entries,
     scratch: tuple[np.ndarray, np.ndarray],
-    first: int,
-    stop: int,
+    agenda: np.ndarray,
 ) -> None:
-    """Fills `after` with the children of nodes first:stop. `before.nodes` holds all its parents."""
+    """Fills `after` with the children of the nodes on the agenda."""
     weights, cursors = scratch
-    start = 0
-    for at in range(first):
-        start += next_size(before.nodes[at])
-    for at in range(first, stop):
-        node = before.nodes[at]
+    for at in agenda:
+        node, start = before.nodes[at], before.nodes[at]["next_start"]
         entries = range(unsigned(node["start"]), unsigned(node["stop"]))
         if node["n_children"] == 0:
             continue
@@ -159,17 +162,23 @@ def summarise(
     entries: Entries,
     ledger: Ledger,
     sums: np.ndarray,
-    first: int,
-    stop: int,
-) -> int:
-    """Gives nodes first:stop their targets and statistics. Returns how many entries the open ones hold."""
-    n_open = 0
-    for at in range(first, stop):
+    agenda: np.ndarray,
+) -> tuple[int, int]:
+    """Gives the nodes on the agenda their targets and statistics, and moves the open ones to its start.
+
+    Returns how many are open, and how many entries those hold.
+    """
+    n_open, n_entries = 0, 0
+    for at in agenda:
         node = entries.nodes[at]
         node["id"], node["width"] = ledger.first_id + at, len(sums)
         _sum_masses(entries.masses, node)
         value = ledger.value[node["id"]]
         pure = settle(criterion, source, entries.rows, node, (value, sums))
         enter_node(ledger.records[node["id"]], value, node, pure, ledger.stops, ledger.depth)
-        n_open += (node["stop"] - node["start"]) * node["is_open"]
-    return n_open
+        agenda[unsigned(n_open)] = at
+        n_open, n_entries = (
+            n_open + node["is_open"],
+            n_entries + (node["stop"] - node["start"]) * node["is_open"],
+        )
+    return n_open, n_entries

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from splitwood.compiled import pinned
 from splitwood.grow.leaf_budget import drop_unreached, within_budget
 from splitwood.grow.options import NO_LIMIT, Options, Stops
 from splitwood.grow.sapling import Found, Sapling
@@ -32,6 +33,7 @@ class Growth:
     sapling: Sapling = field(init=False)
     rules: Rules = field(init=False)
     stops: Stops = field(init=False)
+    choose_lanes: Callable[..., tuple[int, int, int]] = field(default_factory=lambda: pinned(choose_lanes))
 
     def __post_init__(self) -> None:
         self.rules = self.options.rules(self.measure, self.total_weight)
@@ -124,7 +126,7 @@ def greedily(growth: Growth, batch: Batch) -> bool:
         found = _search_drawn_columns(growth, batch)
     else:
         found = batch.search(ALL_COLUMNS, None)
-    counts = choose_lanes(
+    counts = growth.choose_lanes(
         nodes, found.candidates, growth.rules, options.min_impurity_decrease * growth.total_weight
     )
     if options.max_leaf_nodes < NO_LIMIT and counts[0]:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from splitwood.criteria.objective import Objective
+from splitwood.grow.agenda import whole_agenda
 from splitwood.grow.entries import Entries, Moves, blank_entries, child_scratch, regroup
 from splitwood.grow.grower import Growth, greedily, grow
 from splitwood.grow.layout import lay_out
 from splitwood.grow.memory_batch import MemoryBatch, Workshop
 from splitwood.grow.options import Options
+from splitwood.grow.partition import Family
 from splitwood.grow.sorted_keys import SortedKeys
 from splitwood.split.records import BATCH_NODE
 from splitwood.table.cells import Cells
@@ -81,11 +83,11 @@ class MemoryStore:
         parent["stop"], parent["key_stop"], parent["n_children"] = n_entries, n_entries, 2
         everything, both = Entries(parent, self.rows, masses), blank_entries(2, n_entries, masses is not None)
         moves = Moves((~subset[self.rows]).view(np.int8), np.empty(n_entries, np.int32))
-        regroup(everything, moves, both, child_scratch(), 0, 1)
+        regroup(everything, moves, both, child_scratch(), whole_agenda(parent))
         both.nodes["is_open"], keys, size = True, self.layout.sorted, both.nodes[0]["stop"]
         if self.layout.sparse is not None:
             self.layout.sparse.set_key_extents(everything)
             self.layout.sparse.set_key_extents(both)
         if keys is not None:
-            keys = keys.divided(parent, both.nodes, moves, False, self.workers)
+            keys = keys.divided(Family(parent, whole_agenda(parent), both.nodes), moves, False, self.workers)
         return both.rows[:size], None if both.masses is None else both.masses[:size], keys

@@ -6,23 +6,35 @@ from functools import cached_property
 
 import numpy as np
 
+from splitwood.compiled import pinned
 from splitwood.criteria.objective import Objective, for_worker
 from splitwood.criteria.protocol import ERRORS
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
 from splitwood.criteria.two_classes import TwoClasses
+from splitwood.grow.agenda import N_SIZES, order_by_size, over_agenda, whole_agenda
 from splitwood.grow.derived import Derived, search_proposals, write_winners
-from splitwood.grow.entries import Entries, Ledger, Moves, blank_entries, child_scratch, regroup, summarise
+from splitwood.grow.entries import (
+    Entries,
+    Ledger,
+    Moves,
+    blank_entries,
+    child_scratch,
+    place_children,
+    regroup,
+    summarise,
+)
 from splitwood.grow.grower import Batch, Growth, handed_over
 from splitwood.grow.layout import Layout
 from splitwood.grow.monotonic import bound_children, restate_impurity
 from splitwood.grow.options import Options
+from splitwood.grow.partition import Family
 from splitwood.grow.sapling import Found
-from splitwood.grow.searches import Searcher, new_found, node_ranges
+from splitwood.grow.searches import Searcher, Task, new_found
 from splitwood.grow.sides import ask_questions, ask_surrogates, binned_cells, look_up_values
 from splitwood.grow.sorted_keys import SortedKeys, place_random_cuts
 from splitwood.grow.tallies import Tallier
 from splitwood.split.proposals import Proposals
-from splitwood.split.records import Search
+from splitwood.split.records import MOST_CHILDREN, Search
 from splitwood.split.surrogates import Routed, find_surrogates, surrogate_scratch, write_surrogate_levels
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
@@ -49,6 +61,9 @@ class Workshop:
         self.source, self.width = objective.criterion, objective.criterion.full_width()
         self.derived = Derived.of(schema, objective, options)
         self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
+        self.summarise, self.regroup = pinned(summarise), pinned(regroup)
+        self.look_up_values, self.ask_questions = pinned(look_up_values), pinned(ask_questions)
+        self.order_by_size, self.place_children = pinned(order_by_size), pinned(place_children)
         self.tallier, self.binned = None, None
         if layout.bins is not None and layout.codes is not None:
             self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)
@@ -68,15 +83,6 @@ class Workshop:
         labels, weights = np.zeros((n_rows, 1)), np.ones(n_rows)
         return self.retargeted(Objective("misclassification", labels, np.array([2]), weights))
 
-    def over_nodes(self, work: Callable[[int, int], int], nodes: np.ndarray, cost: int) -> int:
-        """The sum of `work(first, stop)` over runs of the nodes."""
-        n_threads = self.workers.count_for(cost)
-        return (
-            work(0, len(nodes))
-            if n_threads == 1
-            else sum(self.workers.map(work, node_ranges(nodes, n_threads)))
-        )
-
 
 class MemoryBatch:
     keys: SortedKeys | None = None
@@ -93,13 +99,18 @@ class MemoryBatch:
         if shop.layout.sparse is not None:
             shop.layout.sparse.set_key_extents(entries)
 
-        def work(first: int, stop: int) -> int:
-            own = for_worker(criterion) if first else criterion
-            return summarise(own, shop.source, entries, ledger, np.empty(shop.width), first, stop)
+        agenda = np.empty(len(self.nodes), np.uint32)
+        shop.order_by_size(self.nodes, agenda, np.empty(N_SIZES, np.int64))
 
-        self.n_open = shop.over_nodes(
-            work, self.nodes, _ENTRY_COST * len(entries.rows)
-        )  # entries in open nodes
+        def sum_up(part: np.ndarray) -> tuple[np.ndarray, int]:
+            own = criterion if part is agenda else for_worker(criterion)
+            n_open, n_entries = shop.summarise(own, shop.source, entries, ledger, np.empty(shop.width), part)
+            return part[:n_open], n_entries
+
+        parts = over_agenda(shop.workers, _ENTRY_COST * len(entries.rows), sum_up, self.nodes, agenda)
+        self.agenda, self.n_open = parts[0]  # the open nodes, and how many entries they hold
+        for part, n_entries in parts[1:]:
+            self.agenda, self.n_open = np.append(self.agenda, part), self.n_open + n_entries
 
     @property
     def layout(self) -> Layout:
@@ -140,24 +151,25 @@ class MemoryBatch:
         if self.growth.options.splitter == "random" and keys is not None:
             place_random_cuts((keys.keys, keys.thresholds), nodes, self.entries.rows, layout.cells, permits)
         coded = None if shop.tallier is None else shop.tallier.coded(self.entries.rows, self.tallies)
-        shop.searcher.run(
-            self.criterion, (nodes, permits, found, rules), keys, coded, (shop.workers, n_threads)
-        )
+        task = Task(nodes, self.agenda, permits, found, rules, keys, coded)
+        shop.searcher.run(self.criterion, task, shop.workers, n_threads)
         return found
 
     def _search_derived(self, derived: Derived, permits: np.ndarray, found: Found, first_lane: int) -> None:
         shop, columns, nodes = self.shop, self.shop.layout.columns, self.nodes
-        self.proposals = derived.propose(self.entries, shop.layout.cells, permits, shop.workers)
+        self.proposals = derived.propose(self.entries, self.agenda, shop.layout.cells, permits, shop.workers)
         for kind, proposals in enumerate(self.proposals):
             search = Search(
-                nodes, columns, permits, *found, self.growth.rules, first_lane + kind, 0, len(nodes)
+                nodes, columns, permits, *found, self.growth.rules, first_lane + kind, self.agenda
             )
             data, scratch = (self.entries, shop.layout.cells), shop.searcher.scratch(0)
             search_proposals(proposals, len(columns) + kind, self.criterion, search, scratch, data)
 
     def pose(self, found: Found, add_splits: Callable[[], None]) -> None:
         if self.keys is not None:
-            look_up_values(self.entries, found.candidates, self.keys.keys, self.shop.layout.cells)
+            self.shop.look_up_values(
+                self.entries, self.agenda, found.candidates, self.keys.keys, self.shop.layout.cells
+            )
         add_splits()
         for column, proposals in enumerate(self.proposals, len(self.shop.layout.columns)):
             write_winners(self.growth.sapling, self.nodes, found, proposals, column)
@@ -168,53 +180,51 @@ class MemoryBatch:
         forms = shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.binned
         has_surrogates = sapling.questions_per_node > 1
 
-        def ask(first: int, stop: int) -> int:
-            room = moves.sides, np.empty(256, np.int8), child_scratch()[0]
-            return ask_questions(sapling.structure, entries, forms, room, has_surrogates, first, stop)
+        def ask(part: np.ndarray) -> None:
+            room = moves.sides, np.empty(256, np.int8), np.empty(MOST_CHILDREN)
+            shop.ask_questions(sapling.structure, entries, forms, room, has_surrogates, part)
 
-        n_entries = shop.over_nodes(ask, self.nodes, _ENTRY_COST * self.n_open)
+        over_agenda(shop.workers, _ENTRY_COST * self.n_open, ask, self.nodes, self.agenda)
         if has_surrogates:
             self._add_surrogates(moves.sides)
-        self.criterion = None
+        self.criterion, n_entries = None, shop.place_children(self.nodes)
         if n_entries <= max(shop.n_rows, _SMALL_BATCH):
             child = self._child(self.nodes, n_entries, moves, self.owns_keys)
             return handed_over([child] if child.n_open else [])
-        batches = (self._child(parents, size, moves, False) for parents, size in self._small_families())
+        batches = (self._child(few, place_children(few), moves, False) for few in self._small_families())
         return (child for child in batches if child.n_open)
 
-    def _small_families(self) -> Iterator[tuple[np.ndarray, int]]:
+    def _small_families(self) -> Iterator[np.ndarray]:
         """Divided rows multiply from level to level, so a few parents at a time bound the memory."""
         parents = self.nodes[self.nodes["n_children"] > 0]
-        sizes = parents["stop"] - parents["start"] + parents["n_divided"] * (parents["n_children"] - 1)
-        group = (np.cumsum(sizes) - sizes // 2) // (max(self.shop.n_rows, _SMALL_BATCH) // 2)
-        for members in np.split(np.arange(len(parents)), np.flatnonzero(np.diff(group)) + 1):
-            family = parents[members]
-            family["first_child"] -= family[0]["first_child"]
-            yield family, int(sizes[members].sum())
+        group = parents["next_start"] // (max(self.shop.n_rows, _SMALL_BATCH) // 2)
+        for few in np.split(parents, np.flatnonzero(np.diff(group)) + 1):
+            few["first_child"] -= few[0]["first_child"]
+            yield few
 
     def _child(self, parents: np.ndarray, n_entries: int, moves: Moves, reuse_keys: bool) -> "MemoryBatch":
         shop, growth, records = self.shop, self.growth, self.growth.sapling.structure.nodes
         if parents is self.nodes:
-            before, first_id, stop_id = self.entries, growth.sapling.newest, growth.sapling.n_nodes
+            before, agenda = self.entries, self.agenda
+            first_id, stop_id = growth.sapling.newest, growth.sapling.n_nodes
         else:
-            before, first_id = (
-                self.entries._replace(nodes=parents),
-                int(records[parents[0]["id"]]["first_child"]),
-            )
+            before, agenda = self.entries._replace(nodes=parents), whole_agenda(parents)
+            first_id = int(records[parents[0]["id"]]["first_child"])
             stop_id = first_id + int(parents["n_children"].sum())
         after = blank_entries(stop_id - first_id, n_entries, before.masses is not None)
 
-        def move(first: int, stop: int) -> int:
-            regroup(before, moves, after, child_scratch(), first, stop)
-            return 0
+        def move(part: np.ndarray) -> None:
+            shop.regroup(before, moves, after, child_scratch(), part)
 
-        shop.over_nodes(move, parents, _ENTRY_COST * n_entries)
+        over_agenda(shop.workers, _ENTRY_COST * n_entries, move, parents, agenda)
         child = MemoryBatch(shop, growth, after, self.depth + 1, first_id)
         if growth.options.directions is not None:
             clipped = bound_children(growth.sapling, parents, after.nodes, growth.options.directions)
             restate_impurity(shop.scorer, after, clipped, records, growth.sapling.value)
         if child.n_open and self.keys is not None:
-            child.keys = self.keys.divided(parents, after.nodes, moves, reuse_keys, shop.workers)
+            child.keys = self.keys.divided(
+                Family(parents, agenda, after.nodes), moves, reuse_keys, shop.workers
+            )
         if child.n_open and self.tallies is not None and shop.tallier is not None:
             child.tallies = shop.tallier.of_children(parents, self.tallies, after, shop.workers)
         return child
@@ -224,11 +234,11 @@ class MemoryBatch:
         sapling, cells, keys = self.growth.sapling, self.shop.layout.cells, self.keys
         batch, most = Routed(*self.entries, sides, keys.keys, keys.columns), sapling.questions_per_node - 1
 
-        def find(first: int, stop: int) -> int:
-            part = batch._replace(nodes=batch.nodes[first:stop])
-            return find_surrogates(sapling.structure, part, cells, most, surrogate_scratch())
+        def find(part: np.ndarray) -> int:
+            return find_surrogates(sapling.structure, batch, cells, most, surrogate_scratch(), part)
 
-        if n_levels := self.shop.over_nodes(find, self.nodes, 2 * self.n_open * len(keys.columns)):
+        cost = 2 * self.n_open * len(keys.columns)
+        if n_levels := sum(over_agenda(self.shop.workers, cost, find, self.nodes, self.agenda)):
             sapling.make_room(n_levels=n_levels)
             write_surrogate_levels(sapling.structure, batch, sapling.n_levels, surrogate_scratch()[0])
             sapling.n_levels += n_levels

@@ -1,5 +1,7 @@
 """Dividing sorted keys among a batch's children, which keeps their order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
@@ -24,37 +26,70 @@ def side_bits(sides: np.ndarray) -> np.ndarray:
     return (np.cumsum(counts, dtype=np.uint64) - counts) << unsigned(32) | words
 
 
+class Family(NamedTuple):
+    """Nodes that are split, and the batch of their children."""
+
+    parents: np.ndarray
+    agenda: np.ndarray
+    children: np.ndarray
+
+
+# What most parents' keys need, in a form that is quick to read again for each column.
+HALVING = np.dtype([(name, np.uint64) for name in ("first", "stop", "to_left", "to_right", "first_right")])
+
+
 @kernel
 def divide_keys(
     source: tuple[np.ndarray, np.ndarray],
     target: tuple[np.ndarray, np.ndarray],
     spare: np.ndarray,
-    family: tuple[np.ndarray, np.ndarray],
+    family: Family,
     moves: Moves,
     bits: np.ndarray,
-    cursors: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
-    """Source and target are (keys, columns). `spare` holds a free row if they are the same, or nothing."""
-    parents, children = family
+    """Source and target are (keys, columns). `spare` holds a free row if they are the same, or nothing.
+
+    `scratch` is a HALVING and a place for each parent, and a cursor for each child of one.
+    """
+    (parents, _, children), (halvings, others, cursors) = family, scratch
+    n_halvings, n_others = _sort_out(family, halvings, others)
     for index in range(len(source[1])):
         old = source[0][source[1][index]["slot"]]
         if len(spare):
             target[1][index]["slot"], spare[0] = spare[0], source[1][index]["slot"]
         new = target[0][target[1][index]["slot"]]
-        for at in range(len(parents)):
-            parent = parents[at]
-            if parent["n_children"] == 2:
-                left, right = children[parent["first_child"]], children[parent["first_child"] + 1]
-                if not (left["is_open"] | right["is_open"]):
-                    continue
-                if parent["n_divided"]:
-                    _divide_in_both(old, new, parent, left, right, moves)
-                elif parent["stop"] - parent["start"] > _MOST_SHIFTS:
-                    _divide_by_bits(old, new, parent, left, right, bits)
-                else:
-                    _divide_in_two(old, new, parent, left, right, moves.shifts)
-            elif parent["n_children"]:
+        for at in range(n_halvings):
+            _divide_in_two(old, new, halvings[at], moves.shifts)
+        for at in range(n_others):
+            parent = parents[others[at]]
+            left, right = children[parent["first_child"]], children[parent["first_child"] + 1]
+            if parent["n_children"] > 2:
                 _divide_in_many(old, new, parent, children[parent["first_child"] :], moves, cursors)
+            elif parent["n_divided"]:
+                _divide_in_both(old, new, parent, left, right, moves)
+            else:
+                _divide_by_bits(old, new, parent, left, right, bits)
+
+
+@inline
+def _sort_out(family: Family, halvings: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+    """Lists the parents that need only a HALVING, and the others. Two closed children need no keys."""
+    n_halvings, n_others = unsigned(0), unsigned(0)
+    for at in family.agenda:
+        parent, halving = family.parents[at], halvings[n_halvings]
+        if parent["n_children"] == 0:
+            continue
+        left, right = family.children[parent["first_child"]], family.children[parent["first_child"] + 1]
+        halving["first"], halving["stop"] = parent["key_start"], parent["key_stop"]
+        halving["to_left"], halving["to_right"] = left["key_start"], right["key_start"]
+        halving["first_right"], others[n_others] = right["start"], at
+        is_wanted = left["is_open"] | right["is_open"] | (parent["n_children"] > 2)
+        is_plain = (parent["n_children"] == 2) & (parent["n_divided"] == 0)
+        is_plain &= parent["stop"] - parent["start"] <= _MOST_SHIFTS
+        n_halvings += unsigned(is_wanted & is_plain)
+        n_others += unsigned(is_wanted & ~is_plain)
+    return n_halvings, n_others
 
 
 @inline
@@ -63,13 +98,14 @@ def _renumbered(key: int, shifts: np.ndarray) -> int:
 
 
 @inline
-def _divide_in_two(
-    old: np.ndarray, new: np.ndarray, parent: np.void, left: np.void, right: np.void, shifts: np.ndarray
-) -> None:
+def _divide_in_two(old: np.ndarray, new: np.ndarray, halving: np.void, shifts: np.ndarray) -> None:
     """Stable, and with no branch to mispredict."""
-    to_left, to_right = unsigned(left["key_start"]), unsigned(right["key_start"])
-    first_right = np.uint32(right["start"])
-    for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):
+    to_left, to_right, first_right = (
+        halving["to_left"],
+        halving["to_right"],
+        np.uint32(halving["first_right"]),
+    )
+    for at in range(halving["first"], halving["stop"]):
         key = _renumbered(old[at], shifts)
         goes_left = np.uint32(key) < first_right
         new[to_left if goes_left else to_right] = key

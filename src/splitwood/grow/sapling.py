@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import inline, kernel
+from splitwood.compiled import inline, kernel, pinned
 from splitwood.grow.options import Stops
 from splitwood.split.midpoint import threshold_between
 from splitwood.split.records import ROUNDING
@@ -34,6 +34,7 @@ class Sapling:
         self.questions_per_node = questions_per_node  # each split leaves room for its surrogates
         self.n_nodes, self.n_questions, self.n_levels, self.n_terms = 1, 0, 0, 0
         self.newest = 0  # the first child of the last batch that was split
+        self._record = pinned(_record)
 
     def make_room(self, n_nodes: int = 0, n_questions: int = 0, n_levels: int = 0, n_terms: int = 0) -> None:
         """For this many more of each record."""
@@ -63,7 +64,7 @@ class Sapling:
         n_splits, n_children, n_levels = counts
         self.make_room(n_children, n_splits * self.questions_per_node, n_levels)
         sizes = self.n_nodes, self.n_questions, self.n_levels, self.questions_per_node
-        _record(self.structure, sizes, nodes, found, fractions)
+        self._record(self.structure, sizes, nodes, found, fractions)
         self.claim(n_children, n_splits, n_levels)
 
     def tree(self, n_classes: np.ndarray, n_features: int) -> Tree:

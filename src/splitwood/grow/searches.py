@@ -1,20 +1,21 @@
 """Running the searches that a layout calls for on a batch, on several threads."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from splitwood.compiled import pinned
 from splitwood.criteria.median import Median
 from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ABSOLUTE, Criterion
 from splitwood.criteria.vector import Vector
+from splitwood.grow.agenda import even_parts
 from splitwood.grow.layout import Layout
 from splitwood.grow.sapling import Found
 from splitwood.grow.sorted_keys import SortedKeys
 from splitwood.split.histograms import Coded, search_histograms
 from splitwood.split.level_runs import GRID_POINTS, search_level_runs, search_median_levels
-from splitwood.split.records import CANDIDATE, N_SUMS, Rules, Scratch, Search
+from splitwood.split.records import CANDIDATE, COLUMN, N_SUMS, Rules, Scratch, Search
 from splitwood.split.sparse import search_sparse
 from splitwood.split.thresholds import search_thresholds
 from splitwood.threads import Workers
@@ -22,10 +23,20 @@ from splitwood.tree.records import LEVEL
 
 _GRID_CELLS = 2**24  # bounds the table of a column with very many levels
 
-Task = tuple[np.ndarray, np.ndarray, Found, Rules]  # the nodes, their permits, and where candidates go
+
+class Task(NamedTuple):
+    """A batch to search, in the forms that its layout has."""
+
+    nodes: np.ndarray
+    agenda: np.ndarray
+    permits: np.ndarray
+    found: Found
+    rules: Rules
+    keys: SortedKeys | None
+    coded: Coded | None
 
 
-def new_scratch(width: int, n_groups: int, n_entries: int) -> Scratch:
+def new_scratch(width: int, n_groups: int, n_entries: int, n_coded: int = 0) -> Scratch:
     """Pages that a search never touches cost nothing."""
     n_groups += 2
     return Scratch(
@@ -37,6 +48,7 @@ def new_scratch(width: int, n_groups: int, n_entries: int) -> Scratch:
         order_keys=np.empty(n_groups),
         sides=np.empty(n_groups, np.int8),
         words=np.zeros(4, np.uint64),
+        columns=np.empty(n_coded + 1, COLUMN),
     )
 
 
@@ -62,8 +74,7 @@ class Share(NamedTuple):
     """One thread's part of a batch: some of the nodes, or part `part` of `n_parts` of the columns."""
 
     thread: int
-    first: int
-    stop: int
+    agenda: np.ndarray
     part: int = 0
     n_parts: int = 1
 
@@ -75,26 +86,12 @@ class Share(NamedTuple):
         ]
 
 
-def node_ranges(nodes: np.ndarray, n_threads: int) -> list[tuple[int, int]]:
-    """Runs of nodes with about equal numbers of entries."""
-    if n_threads == 1:
-        return [(0, len(nodes))]
-    middles = (nodes["start"] + nodes["stop"]) // 2 - nodes[0]["start"]
-    size = nodes[-1]["stop"] - nodes[0]["start"]
-    cuts = [0, *np.searchsorted(middles, np.arange(1, n_threads) * size // n_threads).tolist(), len(nodes)]
-    return [(first, stop) for first, stop in pairwise(cuts) if first < stop]
-
-
-def shares_of(nodes: np.ndarray, n_threads: int, by_columns: bool) -> list[Share]:
+def shares_of(nodes: np.ndarray, agenda: np.ndarray, n_threads: int, by_columns: bool) -> list[Share]:
     """Threads take nodes where that shares the work evenly, and columns otherwise."""
-    ranges = node_ranges(nodes, n_threads)
-    if n_threads > 1 and by_columns:
-        work = np.add.reduceat(
-            (nodes["stop"] - nodes["start"]) * nodes["is_open"], [first for first, _ in ranges]
-        )
-        if work.max() * n_threads > 1.15 * work.sum():
-            return [Share(thread, 0, len(nodes), thread, n_threads) for thread in range(n_threads)]
-    return [Share(thread, *part) for thread, part in enumerate(ranges)]
+    parts, largest = even_parts(nodes, agenda, n_threads)
+    if by_columns and largest * n_threads > 1.15:
+        return [Share(thread, agenda, thread, n_threads) for thread in range(n_threads)]
+    return [Share(thread, part) for thread, part in enumerate(parts)]
 
 
 class Searcher:
@@ -112,37 +109,31 @@ class Searcher:
             points = min(max(_GRID_CELLS // (n_outputs * layout.most_levels), 8), GRID_POINTS)
             self._width = max(self._width, 2 + n_outputs * points)
         self._scratch: dict[int, Scratch] = {}
+        self._histograms, self._thresholds = pinned(search_histograms), pinned(search_thresholds)
+        self._level_runs = pinned(search_level_runs)
 
     def scratch(self, thread: int) -> Scratch:
         if thread not in self._scratch:
-            self._scratch[thread] = new_scratch(self._width, self._n_groups, self._n_rows)
+            n_coded = len(self._layout.bins.columns) if self._layout.bins else 0
+            self._scratch[thread] = new_scratch(self._width, self._n_groups, self._n_rows, n_coded)
         return self._scratch[thread]
 
-    def run(
-        self,
-        criterion: Criterion,
-        task: Task,
-        keys: SortedKeys | None,
-        coded: Coded | None,
-        threads: tuple[Workers, int],
-    ) -> None:
-        workers, n_threads = threads
+    def run(self, criterion: Criterion, task: Task, workers: Workers, n_threads: int) -> None:
         if not self._is_wanted:
             return
         if n_threads == 1:
-            self._run_share(criterion, task, keys, coded, Share(0, 0, len(task[0])))
+            self._run_share(criterion, task, Share(0, task.agenda))
             return
-        shares = shares_of(task[0], n_threads, by_columns=self._layout.sparse is None)
-        workers.map(self._run_share, [(for_worker(criterion), task, keys, coded, share) for share in shares])
+        shares = shares_of(task.nodes, task.agenda, n_threads, by_columns=self._layout.sparse is None)
+        workers.map(self._run_share, [(for_worker(criterion), task, share) for share in shares])
 
-    def _run_share(
-        self, criterion: Criterion, task: Task, keys: SortedKeys | None, coded: Coded | None, share: Share
-    ) -> None:
-        layout, scratch, (nodes, permits, found, rules) = self._layout, self.scratch(share.thread), task
-        rest = permits, *found, rules, share.part, share.first, share.stop
+    def _run_share(self, criterion: Criterion, task: Task, share: Share) -> None:
+        nodes, _, permits, found, rules, keys, coded = task
+        layout, scratch = self._layout, self.scratch(share.thread)
+        rest = permits, *found, rules, share.part, share.agenda
         code = optional_code(criterion, rules, self.n_categories)
         if coded is not None and layout.bins is not None and len(columns := share.of(layout.bins.columns)):
-            search_histograms(criterion, Search(nodes, columns, *rest, *code), scratch, coded)
+            self._histograms(criterion, Search(nodes, columns, *rest, *code), scratch, coded)
         if keys is None:
             return
         if layout.sparse is not None:
@@ -152,7 +143,7 @@ class Searcher:
             )
             return
         if len(columns := share.of(keys.thresholds)):
-            search_thresholds(criterion, Search(nodes, columns, *rest), scratch, keys.keys)
+            self._thresholds(criterion, Search(nodes, columns, *rest), scratch, keys.keys)
         if self.n_categories and len(columns := share.of(keys.columns[keys.n_thresholds :])):
             search = Search(nodes, columns, *rest, *code)
             if isinstance(criterion, Median):
@@ -161,4 +152,4 @@ class Searcher:
                 cell_of_rank = np.empty(criterion.ranks.shape, np.int64)
                 search_median_levels(criterion, search, scratch, keys.keys, on_grid, cell_of_rank)
             else:
-                search_level_runs(criterion, search, scratch, keys.keys)
+                self._level_runs(criterion, search, scratch, keys.keys)

@@ -11,7 +11,7 @@ import numpy as np
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.binning import Bins
-from splitwood.grow.entries import Entries, next_size, weigh_sides
+from splitwood.grow.entries import Entries, weigh_sides
 from splitwood.grow.sapling import heaviest_child
 from splitwood.split.thresholds import first_missing
 from splitwood.table.cells import Cells, DenseCells, cell
@@ -36,9 +36,11 @@ def binned_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> Binn
 
 
 @kernel
-def look_up_values(entries: Entries, candidates: np.ndarray, keys: np.ndarray, cells: Cells) -> None:
+def look_up_values(
+    entries: Entries, agenda: np.ndarray, candidates: np.ndarray, keys: np.ndarray, cells: Cells
+) -> None:
     """Fills in the values on either side of each winning cut of a sorted column."""
-    for at in range(len(entries.nodes)):
+    for at in agenda:
         winner = candidates[max(entries.nodes[at]["lane"], 0), at]
         if entries.nodes[at]["lane"] >= 0 and winner["cut"] > 0:
             order = keys[winner["slot"]]
@@ -71,14 +73,19 @@ def _from_bins(
     if node["cut"] == 0 or question["kind"] > LEVELS or column["n_bins"] == 0:
         return False
     start, stop, slot = unsigned(node["start"]), unsigned(node["stop"]), unsigned(column["slot"])
-    if node["stop"] - node["start"] <= column["n_bins"]:
+    if question["kind"] == LEVELS:  # a search names every level that the node holds
+        for at in range(unsigned(question["start"]), unsigned(question["stop"])):
+            by_bin[unsigned(tree.levels[at]["code"])] = tree.levels[at]["child"]
+        by_bin[column["n_bins"] - 1] = NO_ANSWER
+    elif node["stop"] - node["start"] > column["n_bins"]:
+        for code in range(column["n_bins"]):
+            by_bin[code] = answer(tree, question, binned.bins, code)
+    else:
         for entry in range(start, stop):
             sides[entry] = answer(
                 tree, question, binned.bins, signed(binned.codes[entries.rows[entry], slot])
             )
         return True
-    for code in range(column["n_bins"]):
-        by_bin[code] = answer(tree, question, binned.bins, code)
     for entry in range(start, stop):
         sides[entry] = by_bin[binned.codes[entries.rows[entry], slot]]
     return True
@@ -91,37 +98,32 @@ def ask_questions(
     forms: tuple[Cells, np.ndarray, BinnedCells | None],
     room: tuple[np.ndarray, np.ndarray, np.ndarray],
     awaits_surrogates: bool,
-    first: int,
-    stop: int,
-) -> int:
-    """Gives the entries of nodes first:stop their sides. Returns how many entries the children will have.
+    agenda: np.ndarray,
+) -> None:
+    """Gives the entries of the nodes on the agenda their sides.
 
     `forms` is the table as cells, sorted keys and bins. `room` is the sides, then scratch.
     """
-    (cells, keys, binned), (sides, by_bin, weights), n_entries = forms, room, 0
-    for at in range(first, stop):
+    (cells, keys, binned), (sides, by_bin, weights) = forms, room
+    for at in agenda:
         node = entries.nodes[at]
         if node["n_children"] == 0:
             continue
         split, own = tree.nodes[node["id"]], range(unsigned(node["start"]), unsigned(node["stop"]))
-        question, unanswered = tree.questions[split["question"]], 0
+        question = tree.questions[split["question"]]
         if node["cut"] > 0:
             _from_order(keys[node["slot"]], node, sides)
         elif not _from_bins(tree, question, binned, entries, node, (sides, by_bin)):
             for entry in own:
                 sides[entry] = answer(tree, question, cells, signed(entries.rows[entry]))
-        for entry in own:
-            unanswered += sides[entry] == NO_ANSWER
+        unanswered = weigh_sides(entries.masses, sides, node, weights)
         split["saw_missing"], node["n_divided"] = unanswered > 0, unanswered * tree.divides
         if split["missing_child"] < 0 or unanswered == 0:
-            weigh_sides(entries.masses, sides, node, weights)
             split["missing_child"] = heaviest_child(weights, node["n_children"])
         if unanswered and not (tree.divides or awaits_surrogates):
             missing_child = np.int8(split["missing_child"])
             for entry in own:
                 sides[entry] = missing_child if sides[entry] == NO_ANSWER else sides[entry]
-        n_entries += next_size(node)
-    return n_entries
 
 
 @kernel

@@ -1,13 +1,14 @@
 """Columns in sorted order, kept in that order as their entries are divided."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from splitwood.compiled import kernel, unsigned
+from splitwood.compiled import kernel, pinned, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.entries import Moves
-from splitwood.grow.partition import divide_keys, side_bits
+from splitwood.grow.partition import HALVING, Family, divide_keys, side_bits
 from splitwood.grow.sorting import sort_columns
 from splitwood.split.records import MISSING_ORDER, MOST_CHILDREN, ORDER_SHIFT
 from splitwood.table.cells import Cells, DenseCells, cell
@@ -22,6 +23,7 @@ class SortedKeys:
     keys: np.ndarray
     spares: np.ndarray  # a row for each thread
     n_thresholds: int
+    _divide: Callable[..., None] = field(default_factory=lambda: pinned(divide_keys))
 
     @staticmethod
     def of_cells(cells: DenseCells, rows: np.ndarray, columns: np.ndarray, workers: Workers) -> "SortedKeys":
@@ -46,19 +48,23 @@ class SortedKeys:
     def thresholds(self) -> np.ndarray:
         return self.columns[: self.n_thresholds]
 
-    def divided(
-        self, parents: np.ndarray, children: np.ndarray, moves: Moves, reuse: bool, workers: Workers
-    ) -> "SortedKeys":
+    def divided(self, family: Family, moves: Moves, reuse: bool, workers: Workers) -> "SortedKeys":
         """The keys of the open children. With `reuse`, they replace these where they fit."""
-        capacity = int(children["key_stop"][-1])
+        capacity, n_parents = int(family.children[-1]["key_stop"]), len(family.agenda)
         in_place = reuse and capacity < self.keys.shape[1]
         result = self if in_place else SortedKeys.empty(self.columns, capacity, len(self.spares))
         bits = side_bits(moves.sides)
 
         def divide(thread: int, first: int, stop: int) -> None:
-            spare, cursors = self.spares[thread : thread + in_place], np.empty(MOST_CHILDREN, np.int64)
             source, target = (self.keys, self.columns[first:stop]), (result.keys, result.columns[first:stop])
-            divide_keys(source, target, spare, (parents, children), moves, bits, cursors)
+            scratch = (
+                np.empty(n_parents, HALVING),
+                np.empty(n_parents, np.uint32),
+                np.empty(MOST_CHILDREN, np.int64),
+            )
+            self._divide(
+                source, target, self.spares[thread : thread + in_place], family, moves, bits, scratch
+            )
 
         n_threads = min(workers.count_for(capacity * len(self.columns)), len(self.spares))
         if n_threads == 1:

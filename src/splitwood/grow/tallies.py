@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from splitwood.compiled import kernel, unsigned
+from splitwood.compiled import kernel, pinned, unsigned
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.mean import Mean
 from splitwood.criteria.objective import Objective
@@ -32,6 +32,7 @@ class Tallier:
         self._subtracts &= not objective.divides and options.directions is None
         self._rounds = source.masses is not None or isinstance(source, Mean)
         self._least_loss, self._least_width = 0.0, 0
+        self._assign, self._fill = pinned(assign_tallies), pinned(fill_tallies)
         # How levels are searched depends on the classes that a node holds, and a kept tally has all. A node's
         # size must not change its split, so where that matters, one that lacks classes sums afresh.
         most_levels = bins.columns["n_bins"].max(initial=0, where=bins.columns["is_category"])
@@ -63,12 +64,12 @@ class Tallier:
     ) -> np.ndarray | None:
         """The tallies that the children's `tally` fields point to, or None if none is kept."""
         least = self._fewest_rows, self._least_loss, self._least_width
-        count, n_entries = assign_tallies(parents, children.nodes, *least)
+        count, n_entries = self._assign(parents, children.nodes, *least)
         if count == 0:
             return None
         coded, columns = self.coded(children.rows, np.empty((count + 1, *self._shape))), self._bins.columns
         workers.map(
-            lambda first, stop: fill_tallies(
+            lambda first, stop: self._fill(
                 self._source, (parents, children.nodes), old, coded, columns[first:stop]
             ),
             even_ranges(len(columns), workers.count_for(n_entries * len(columns) // 3)),

@@ -52,9 +52,11 @@ def contest_for(search: Search, at: int, column: np.void, width: int) -> Contest
 
 @inline
 def is_settled(contest: Contest) -> bool:
-    """Whether an earlier column already leaves no loss."""
-    best = contest.best
-    perfect = best["gain"] >= contest.node["loss"] * (1 - ROUNDING / 2)
+    """Whether an earlier column already gains all that any split could."""
+    best, node = contest.best, contest.node
+    # The other missing rules score only the rows that answer, and those may part better than all do.
+    left_over = node["least_loss"] if contest.rules.learns_missing else 0.0
+    perfect = best["gain"] >= node["loss"] * (1 - ROUNDING / 2) - left_over
     perfect &= contest.rules.measure != ERRORS  # a later column may still win on the tiebreak
     return contest.permit < 0 or (
         perfect and best["n_children"] > 0 and best["column"] < contest.column["column"]

@@ -17,11 +17,11 @@ _ROUND_ENOUGH = 0.1  # a factor this close to 1 is 1, which keeps a circle a cir
 
 @allocating_kernel
 def propose_distance(
-    nodes: np.ndarray, batch: Rows, cells: Cells, proposals: Proposals, first: int, stop: int
+    nodes: np.ndarray, batch: Rows, cells: Cells, proposals: Proposals, agenda: np.ndarray
 ) -> None:
     """Distances are in the units of the leading column, and each other column has a factor of two digits."""
     most = len(proposals.terms) // len(nodes)
-    for at in range(first, stop):
+    for at in agenda:
         if not nodes[at]["is_open"]:
             continue
         columns = permitted_columns(proposals, at)

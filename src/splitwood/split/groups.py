@@ -10,9 +10,9 @@ from splitwood.intrinsics import fresh_sums
 from splitwood.split.contest import Contest, Cut, accept, noise_discount, rival
 from splitwood.split.multiway import offer_multiway
 from splitwood.split.records import TOTAL_SUMS, Scratch, Search
-from splitwood.split.scan import Groups, Run, add_items, scan
-from splitwood.split.sorting import sort_together
-from splitwood.split.subsets import best_subset, write_levels
+from splitwood.split.scan import Groups, Run, add_items, copy_sums, scan
+from splitwood.split.sorting import LARGEST_KEY, sort_groups
+from splitwood.split.subsets import best_subset, could_beat, write_levels
 
 
 class Summed(NamedTuple):
@@ -23,6 +23,7 @@ class Summed(NamedTuple):
     has_missing: bool  # if so, they are the last group
     codes: np.ndarray  # by row of the table, the level
     bounds: np.ndarray  # by row of the table, the least and the greatest value
+    total: np.ndarray  # the sums of all the groups, or empty where they are not known
 
 
 @inline
@@ -45,8 +46,11 @@ def search_groups(
         return
     is_category, groups = contest.column["is_category"], Groups(summed.table, scratch.order)
     total = fresh_sums(criterion, scratch.sums[TOTAL_SUMS, : contest.width])
-    clear(criterion, total, contest.node)
-    add_items(groups, criterion, total, 0, count)
+    if len(summed.total) and count == summed.size:
+        copy_sums(total, summed.total)
+    else:
+        clear(criterion, total, contest.node)
+        add_items(groups, criterion, total, 0, count)
     discount = noise_discount(contest, count)
     cut, run = rival(contest, discount), Run(0, n_present, count, 0)
     slot = ordering_slot(criterion, contest.width)
@@ -55,6 +59,8 @@ def search_groups(
             offer_multiway(
                 criterion, groups, summed.codes, (count, count > n_present), contest, search, scratch
             )
+        if not could_beat(criterion, groups, count, total, contest, scratch.order_keys, cut):
+            return
         run = Run(0, count, count, contest.permit % (count - 1) + 1 if contest.permit else 0)
         if slot or contest.permit:
             _order_levels(groups, count, slot, contest, scratch.order_keys)
@@ -92,11 +98,10 @@ def _order_levels(groups: Groups, count: int, slot: int, contest: Contest, keys:
         keys[at] = sums[slot] / sums[0]
         spread = max(spread, abs(keys[at]))
     # Means that differ by rounding alone must tie, or the order of the rows could change the tree.
-    scale = 2.0**32 / max(spread, np.sqrt(contest.node["loss"] / contest.node["weight"]) * 2.0**-12, 1e-290)
-    for at in range(count):
-        if contest.permit:
-            mixed = unsigned(contest.permit * 65599 + at) * unsigned(0x9E3779B97F4A7C15)
-            keys[at] = (mixed ^ (mixed >> unsigned(29))) * unsigned(0xBF58476D1CE4E5B9) >> unsigned(16)
-        else:
-            keys[at] = np.rint(keys[at] * scale)
-    sort_together(keys, groups.order, count)
+    scale = LARGEST_KEY / max(
+        spread, np.sqrt(contest.node["loss"] / contest.node["weight"]) * 2.0**-12, 1e-290
+    )
+    for at in range(count if contest.permit else 0):
+        mixed = unsigned(contest.permit * 65599 + at) * unsigned(0x9E3779B97F4A7C15)
+        keys[at] = (mixed ^ (mixed >> unsigned(29))) * unsigned(0xBF58476D1CE4E5B9) >> unsigned(32)
+    sort_groups(groups.order, keys, 1.0 if contest.permit else scale, count)

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
-from splitwood.criteria.protocol import Criterion, add, read, row_count
-from splitwood.intrinsics import fresh_sums, lowest_bit, prefetch
+from splitwood.criteria.protocol import Criterion, add, read, row_count, sum_node
+from splitwood.intrinsics import eight_bytes, fresh_sums, lowest_bit, prefetch
 from splitwood.split.contest import contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
-from splitwood.split.records import Scratch, Search
+from splitwood.split.records import NODE_SUMS, Scratch, Search
 
 _AHEAD = unsigned(12)  # entries; a row's codes take this long to arrive from memory
-_FEWEST_TALLIED_AT_ONCE = 24
+_FEWEST_TALLIED_AT_ONCE = 7  # a smaller node is often settled before its last columns
+_MOST_SIFTED = 1024  # entries; in a larger node, few columns are constant
 
 
 class Coded(NamedTuple):
@@ -29,8 +30,8 @@ class Coded(NamedTuple):
 def tally(
     criterion: Criterion, by_row: bool, coded: Coded, node: np.void, columns: np.ndarray, table: np.ndarray
 ) -> None:
-    """Adds a node's entries to their bins. The columns are neighbours in `coded.codes`."""
-    first, last = unsigned(columns[0]["slot"]), unsigned(node["stop"] - 1)
+    """Adds a node's entries to their bins."""
+    last = unsigned(node["stop"] - 1)
     for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
         upcoming = coded.codes[coded.rows[min(entry + _AHEAD, last)]]
         prefetch(upcoming, 0)
@@ -38,7 +39,8 @@ def tally(
         row = unsigned(coded.rows[entry])
         addend, codes = read(criterion, row if by_row else entry), coded.codes[row]
         for index in range(unsigned(len(columns))):
-            add(criterion, table[unsigned(columns[index]["first_bin"]) + codes[first + index]], addend)
+            column = columns[index]
+            add(criterion, table[unsigned(column["first_bin"]) + codes[unsigned(column["slot"])]], addend)
 
 
 @inline
@@ -51,15 +53,12 @@ def _filled_bins(criterion: Criterion, table: np.ndarray, column: np.void, order
 
 
 @inline
-def _tally_column(
-    criterion: Criterion, coded: Coded, node: np.void, column: np.void, scratch: Scratch
-) -> int:
-    """Tallies one column of a small node and lists its filled bins, at a cost that follows the rows."""
-    first_bin, slot, low_bins = unsigned(column["first_bin"]), unsigned(column["slot"]), unsigned(0)
+def _bins_of_entries(coded: Coded, node: np.void, column: np.void, scratch: Scratch) -> int:
+    """Lists the filled bins at a cost that follows the node's rows."""
+    slot, low_bins = unsigned(column["slot"]), unsigned(0)
     is_narrow = column["n_bins"] <= 64
     for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
         code = unsigned(coded.codes[coded.rows[entry], slot])
-        add(criterion, scratch.table[first_bin + code], read(criterion, entry))
         if is_narrow:
             low_bins |= unsigned(1) << code
         else:
@@ -75,31 +74,58 @@ def _tally_column(
     return count
 
 
+@inline
+def _list_varying(coded: Coded, node: np.void, columns: np.ndarray, out: np.ndarray) -> int:
+    """Lists the columns in which the node's rows differ, found eight at a time. Deep nodes have few."""
+    count, first_row = unsigned(0), coded.codes[coded.rows[node["start"]]]
+    for first in range(0, len(columns), 8):
+        slot, differing = columns[first]["slot"], unsigned(0)
+        for entry in range(unsigned(node["start"] + 1), unsigned(node["stop"])):
+            differing |= eight_bytes(coded.codes[coded.rows[entry]], slot) ^ eight_bytes(first_row, slot)
+        for index in range(unsigned(first), unsigned(min(first + 8, len(columns)))):
+            out[count] = columns[index]
+            count, differing = count + unsigned(differing & unsigned(255) != 0), differing >> unsigned(8)
+    return signed(count)
+
+
 @kernel
 def search_histograms(criterion: Criterion, search: Search, scratch: Scratch, coded: Coded) -> None:
-    for at in range(search.first, search.stop):
+    for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
             continue
-        is_kept = node["tally"] >= 0
+        is_kept, size = node["tally"] >= 0, node["stop"] - node["start"]
         table = coded.tallies[node["tally"]] if is_kept else scratch.table
         width = table.shape[1] if is_kept else node["width"]
-        is_small = not is_kept and node["stop"] - node["start"] < _FEWEST_TALLIED_AT_ONCE
-        if not (is_kept or is_small):
-            tally(criterion, False, coded, node, search.columns, table)
-        for index in range(len(search.columns)):
-            column = search.columns[index]
+        node_sums, columns = fresh_sums(criterion, scratch.sums[NODE_SUMS, :width]), search.columns
+        if not is_kept:
+            sum_node(criterion, node, node_sums)
+            if size <= _MOST_SIFTED:
+                columns = scratch.columns[: _list_varying(coded, node, columns, scratch.columns)]
+        one_by_one = size < _FEWEST_TALLIED_AT_ONCE and not is_kept
+        for index in range(len(columns)):
+            column = columns[index]
             contest = contest_for(search, at, column, width)
             settled = is_settled(contest)
-            if not is_small:
-                count = _filled_bins(criterion, table, column, scratch.order)
-            elif settled:
+            if settled and one_by_one:
                 continue
+            if one_by_one or not (index or is_kept):
+                tally(
+                    criterion,
+                    False,
+                    coded,
+                    node,
+                    columns[index : index + 1 if one_by_one else len(columns)],
+                    table,
+                )
+            if is_kept or size >= column["n_bins"]:
+                count = _filled_bins(criterion, table, column, scratch.order)
             else:
-                count = _tally_column(criterion, coded, node, column, scratch)
+                count = _bins_of_entries(coded, node, column, scratch)
             if count > 1 and not settled:
                 has_missing = scratch.order[count - 1] == column["first_bin"] + column["n_bins"] - 1
-                summed = Summed(table, count, has_missing, coded.levels, coded.bounds)
+                total = node_sums[: 0 if is_kept else len(node_sums)]
+                summed = Summed(table, count, has_missing, coded.levels, coded.bounds, total)
                 search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
             if not is_kept:
                 wipe(criterion, table, scratch.order, count, width)

@@ -36,7 +36,7 @@ def sum_runs(criterion: Criterion, keys: np.ndarray, first: int, stop: int, scra
 
 @kernel
 def search_level_runs(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
-    for at in range(search.first, search.stop):
+    for at in search.agenda:
         node = search.nodes[at]
         for index in range(len(search.columns) * node["is_open"]):
             column = search.columns[index]
@@ -45,7 +45,14 @@ def search_level_runs(criterion: Criterion, search: Search, scratch: Scratch, ke
             if is_settled(contest) or order[node["start"]] >> ORDER_SHIFT == last:
                 continue
             count = sum_runs(criterion, order, node["start"], node["stop"], scratch)
-            summed = Summed(scratch.table, count, last == MISSING_ORDER, scratch.codes, scratch.table)
+            summed = Summed(
+                scratch.table,
+                count,
+                last == MISSING_ORDER,
+                scratch.codes,
+                scratch.table,
+                scratch.order_keys[:0],
+            )
             search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
             wipe(criterion, scratch.table, scratch.order, count, node["width"])
 
@@ -61,7 +68,7 @@ def search_median_levels(
 ) -> None:
     """Absolute error as sums: a level's loss at each constant of a grid. A subset's loss is their least."""
     grid = on_grid.targets[0]
-    for at in range(search.first, search.stop):
+    for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
             continue
@@ -80,7 +87,14 @@ def search_median_levels(
                 )
             for group in range(count):
                 _accumulate_distances(grid, on_grid.ends, scratch.table[group])
-            summed = Summed(scratch.table, count, last == MISSING_ORDER, scratch.codes, scratch.table)
+            summed = Summed(
+                scratch.table,
+                count,
+                last == MISSING_ORDER,
+                scratch.codes,
+                scratch.table,
+                scratch.order_keys[:0],
+            )
             search_groups(on_grid, summed, contest, search, scratch, search.subsets, search.multiway)
             wipe(on_grid, scratch.table, scratch.order, count, width)
 

@@ -11,11 +11,11 @@ from splitwood.table.cells import Cells
 
 @allocating_kernel
 def propose_linear(
-    nodes: np.ndarray, batch: Rows, cells: Cells, proposals: Proposals, first: int, stop: int
+    nodes: np.ndarray, batch: Rows, cells: Cells, proposals: Proposals, agenda: np.ndarray
 ) -> None:
     """The leading term has the factor 1, and the others three digits, in the columns' own units."""
     most = len(proposals.terms) // len(nodes)
-    for at in range(first, stop):
+    for at in agenda:
         if not nodes[at]["is_open"]:
             continue
         columns = permitted_columns(proposals, at)

@@ -22,7 +22,9 @@ BATCH_NODE = np.dtype(
         ("weight", np.float64),
         ("n_rows", np.float64),
         ("effective_rows", np.float64),  # weight² over the sum of squared weights
+        ("total", np.float64),  # the weighted sum of its targets, where the criterion keeps one
         ("loss", np.float64),
+        ("least_loss", np.float64),  # that any two children can have between them; 0 where it is not known
         ("centre", np.float64),  # its entries' targets are measured from here
         ("lower", np.float64),  # monotonic bounds on its value
         ("upper", np.float64),
@@ -30,6 +32,7 @@ BATCH_NODE = np.dtype(
         ("cut", np.int64),  # that candidate's; 0 for a question that no search chose
         ("slot", np.int64),
         ("first_child", np.int64),  # in the next batch
+        ("next_start", np.int64),  # that child's first entry
         ("n_children", np.int64),
         ("n_divided", np.int64),  # entries that go to every child
     ],
@@ -108,8 +111,7 @@ class Search(NamedTuple):
     levels: np.ndarray  # (lanes that can hold a level set, entries)
     rules: Rules
     lane: int
-    first: int  # the nodes to search
-    stop: int
+    agenda: np.ndarray  # the nodes to search
     # True, or None to leave the code uncompiled.
     subsets: bool | None = None  # ordering the levels may not find their best subset
     multiway: bool | None = None
@@ -126,6 +128,7 @@ class Scratch(NamedTuple):
     order_keys: np.ndarray
     sides: np.ndarray
     words: np.ndarray  # a bit for each bin
+    columns: np.ndarray  # the coded ones that vary in a node
 
 
 # Rows of `Scratch.sums`. The subset search has those from SUBSET_SUMS on.

@@ -11,12 +11,14 @@ from splitwood.criteria.protocol import (
     Criterion,
     Screen,
     add,
+    add_group,
     add_screened,
     clear,
     leap,
     leaps,
     may_beat,
     read,
+    rescreen,
     start_screen,
     sweeps,
 )
@@ -41,8 +43,8 @@ class SortedEntries(NamedTuple):
     def differs_from_next(self, item: int) -> bool:
         return (self.keys[unsigned(item)] ^ self.keys[unsigned(item + 1)]) >> ORDER_SHIFT != 0
 
-    def can_leap(self, criterion: Criterion) -> bool:
-        return leaps(criterion)
+    def can_leap(self, criterion: Criterion, width: int) -> bool:
+        return leaps(criterion, width)
 
     def leap_over(self, criterion: Criterion, first: int, sides: Any, screen: Screen, bar: float) -> bool:
         tied = (self.keys[unsigned(first)] ^ self.keys[unsigned(first + LEAP)]) >> ORDER_SHIFT == 0
@@ -60,6 +62,9 @@ class Groups(NamedTuple):
         for slot in range(unsigned(len(sums))):
             sums[slot] += self.table[group, slot]
 
+    def take(self, criterion: Criterion, sums: np.ndarray, item: int, screen: Screen) -> Screen:
+        return add_group(criterion, sums, self.table[unsigned(self.order[unsigned(item)])], screen)
+
 
 Items = SortedEntries | Groups
 
@@ -72,9 +77,8 @@ def gather(items: Items, criterion: Criterion, sums: np.ndarray, item: int) -> N
 
 @dispatched
 def take(items: Items, criterion: Criterion, sums: np.ndarray, item: int, screen: Screen) -> Screen:
-    """Adds an item to the left side. A screen that follows single entries now lets every cut through."""
-    gather(items, criterion, sums, item)
-    return screen[0], np.inf, screen[2], screen[3], screen[4], screen[5]
+    """Adds an item to the left side, and keeps the screen up to date."""
+    raise NotImplementedError
 
 
 @dispatched
@@ -83,7 +87,7 @@ def differs_from_next(items: Items, item: int) -> bool:
 
 
 @dispatched
-def can_leap(items: Items, criterion: Criterion) -> bool:
+def can_leap(items: Items, criterion: Criterion, width: int) -> bool:
     return False
 
 
@@ -136,14 +140,15 @@ def scan(
         for item in range(run.gap, run.stop if missing_left else run.gap):
             screen = take(items, criterion, left, item, screen)
         bar = best.gain - tolerance if earlier_column or missing_left else best.gain + tolerance
-        leaping = can_leap(items, criterion) and last - run.first >= _FEWEST_LEAPT
+        leaping = can_leap(items, criterion, contest.width) and last - run.first >= _FEWEST_LEAPT
         stop = run.first
         while stop < last:
             first, stop = stop, stop + LEAP
             # Leapt or not, a block adds the same sums, so that no result depends on the bar.
             is_block = leaping and stop <= last
             if is_block and leap_over(items, criterion, first, (left, ahead, total, right), screen, bar):
-                _copy(left, ahead)
+                copy_sums(left, ahead)
+                screen = rescreen(criterion, left, screen)
                 continue
             stop = stop if is_block else last
             for item in range(first, stop):
@@ -165,12 +170,12 @@ def scan(
                     best = Cut(gain, second, item + 1, missing_left == 1, left[0] / total[0])
                     bar = gain - tolerance
             if is_block:
-                _copy(left, ahead)
+                copy_sums(left, ahead)
     return best
 
 
 @inline
-def _copy(out: np.ndarray, sums: np.ndarray) -> None:
+def copy_sums(out: np.ndarray, sums: np.ndarray) -> None:
     for slot in range(unsigned(len(out))):
         out[slot] = sums[slot]
 

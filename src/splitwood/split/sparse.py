@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import kernel, unsigned
-from splitwood.criteria.protocol import Criterion
+from splitwood.criteria.protocol import Criterion, sum_node
 from splitwood.intrinsics import fresh_sums
 from splitwood.split.contest import contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
 from splitwood.split.histograms import wipe
 from splitwood.split.level_runs import sum_runs
 from splitwood.split.records import NODE_SUMS, ORDER_SHIFT, Scratch, Search
-from splitwood.split.thresholds import sum_node
 
 
 class Places(NamedTuple):
@@ -32,7 +31,7 @@ def search_sparse(
     places: Places,
     bounds: np.ndarray,
 ) -> None:
-    for at in range(search.first, search.stop):
+    for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
             continue
@@ -63,6 +62,6 @@ def search_sparse(
                     scratch.order[unsigned(group + 1)] = group
                 scratch.order[n_negative], bounds[count, 0], bounds[count, 1] = count, 0.0, 0.0
                 count += 1
-            summed = Summed(scratch.table, count, has_missing, scratch.codes, bounds)
+            summed = Summed(scratch.table, count, has_missing, scratch.codes, bounds, node_sums)
             search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
             wipe(criterion, scratch.table, scratch.order, count, width)

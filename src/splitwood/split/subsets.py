@@ -2,30 +2,45 @@
 
 import numpy as np
 
-from splitwood.compiled import inline, signed, subroutine, unsigned
+from splitwood.compiled import inline, subroutine, unsigned
 from splitwood.criteria.protocol import Criterion, loss
 from splitwood.intrinsics import lowest_bit
 from splitwood.split.contest import Contest, Cut, Side, beats, describe, gains
 from splitwood.split.records import MOST_LEVELS_TRIED_IN_FULL, ROUNDING, SUBSET_SUMS, TOTAL_SUMS, Scratch
 from splitwood.split.scan import Groups
-from splitwood.split.sorting import sort_together
+from splitwood.split.sorting import LARGEST_KEY, sort_groups, sort_integers
 
 _POWER_STEPS = 6
 _MOST_ROUNDS_OF_MOVES = 8
+
+
+@inline
+def could_beat(
+    criterion: Criterion,
+    groups: Groups,
+    count: int,
+    total: np.ndarray,
+    contest: Contest,
+    apart: np.ndarray,
+    rival: Cut,
+) -> bool:
+    """No subset gains more than a child for each level would. `apart` gets that loss, from each level on."""
+    apart[count] = later = 0.0
+    for at in range(count - 1, -1, -1):
+        sums = groups.table[unsigned(groups.order[unsigned(at)]), : len(total)]
+        apart[unsigned(at)] = later = later + _least_loss(criterion, sums)
+    return not loss(criterion, total) - later < rival.gain - 2 * ROUNDING * contest.node["loss"]
 
 
 @subroutine
 def best_subset(
     criterion: Criterion, groups: Groups, count: int, contest: Contest, scratch: Scratch, rival: Cut
 ) -> Cut:
-    """The subset that beats `rival`, put first in `groups.order`; or `rival` itself."""
+    """The subset that beats `rival`, put first in `groups.order`; or `rival` itself.
+
+    `scratch.order_keys` holds what `could_beat` left there.
+    """
     whole = _side(criterion, scratch.sums[TOTAL_SUMS, : contest.width])
-    apart = scratch.order_keys  # the loss of the levels from each on, if each had a child of its own
-    apart[count] = 0.0
-    for at in range(count - 1, -1, -1):
-        apart[at] = apart[at + 1] + _least_loss(criterion, groups.table[groups.order[at], : contest.width])
-    if whole[2] - apart[0] < rival.gain - 2 * ROUNDING * contest.node["loss"]:
-        return rival
     if count <= MOST_LEVELS_TRIED_IN_FULL:
         cut = _try_all(criterion, groups, count, whole, contest, scratch, rival.gain)
     else:
@@ -38,7 +53,7 @@ def best_subset(
     for at in range(count):
         scratch.order_keys[at] = scratch.sides[at]
         n_left += scratch.sides[at] == 0
-    sort_together(scratch.order_keys, groups.order, count)
+    sort_groups(groups.order, scratch.order_keys, 1.0, count)
     return Cut(cut.gain, cut.tiebreak, n_left, False, cut.left_share)
 
 
@@ -47,12 +62,12 @@ def write_levels(
     best: np.void, codes: np.ndarray, count: int, has_missing: bool, scratch: Scratch, levels: np.ndarray
 ) -> None:
     """Records the child in `scratch.sides` of each group in `scratch.order`. Missing is the last group."""
-    for at in range(count):
-        scratch.order_keys[at] = scratch.order[at] * 128.0 + scratch.sides[at]
-    sort_together(scratch.order_keys, scratch.order, count)
+    for at in range(unsigned(count)):
+        scratch.order[at] = scratch.order[at] << 7 | scratch.sides[at]
+    sort_integers(scratch.order, count)
     best["n_levels"] = count - has_missing
     for at in range(count):
-        child = signed(scratch.order_keys[at]) & 127
+        scratch.order[at], child = scratch.order[at] >> 7, scratch.order[at] & 127
         if at < best["n_levels"]:
             levels[at]["code"], levels[at]["child"] = codes[scratch.order[at]], child
         else:
@@ -167,7 +182,10 @@ def _order_by_principal_component(groups: Groups, count: int, width: int, scratc
             largest = max(largest, abs(following[slot]))
         for slot in range(2, width):
             direction[slot] = following[slot] / largest
-    sort_together(scratch.order_keys, groups.order, count)
+    spread = 1e-290
+    for at in range(count):
+        spread = max(spread, abs(scratch.order_keys[at]))
+    sort_groups(groups.order, scratch.order_keys, LARGEST_KEY / spread, count)
 
 
 @inline

@@ -27,14 +27,16 @@ class Routed(NamedTuple):
 
 
 @kernel
-def find_surrogates(tree: Structure, batch: Routed, cells: Cells, most: int, weights: np.ndarray) -> int:
+def find_surrogates(
+    tree: Structure, batch: Routed, cells: Cells, most: int, weights: np.ndarray, agenda: np.ndarray
+) -> int:
     """Writes each node's surrogates after its question, best first. Returns how many levels they will hold.
 
     A categorical surrogate's levels are left to `write_surrogate_levels`; until then its `start` is its
     column's place in the batch, and its `stop` the number of its levels.
     """
     n_levels, sizes = 0, weights[1]
-    for at in range(len(batch.nodes)):
+    for at in agenda:
         node, split = batch.nodes[at], tree.nodes[batch.nodes[at]["id"]]
         if node["n_children"] == 0:
             continue

@@ -3,7 +3,7 @@
 import numpy as np
 
 from splitwood.compiled import inline, kernel, unsigned
-from splitwood.criteria.protocol import Criterion, add, clear, read
+from splitwood.criteria.protocol import Criterion, clear, sum_node
 from splitwood.intrinsics import fresh_sums
 from splitwood.split.contest import accept, contest_for, is_settled, rival
 from splitwood.split.records import (
@@ -14,7 +14,7 @@ from splitwood.split.records import (
     Scratch,
     Search,
 )
-from splitwood.split.scan import Run, SortedEntries, add_items, scan
+from splitwood.split.scan import Run, SortedEntries, add_items, copy_sums, scan
 
 
 @inline
@@ -25,16 +25,9 @@ def first_missing(keys: np.ndarray, start: int, stop: int) -> int:
     return stop
 
 
-@inline
-def sum_node(criterion: Criterion, node: np.void, sums: np.ndarray) -> None:
-    clear(criterion, sums, node)
-    for entry in range(node["start"], node["stop"]):
-        add(criterion, sums, read(criterion, unsigned(entry)))
-
-
 @kernel
 def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
-    for at in range(search.first, search.stop):
+    for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
             continue
@@ -50,8 +43,7 @@ def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, ke
             gap = first_missing(order, start, stop)
             run = Run(start, gap, stop if search.rules.learns_missing else gap, contest.permit)
             if run.stop == stop:
-                for slot in range(len(total)):
-                    total[slot] = node_sums[slot]
+                copy_sums(total, node_sums)
             else:
                 clear(criterion, total, node)
                 add_items(SortedEntries(order), criterion, total, start, gap)

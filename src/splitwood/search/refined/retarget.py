@@ -45,11 +45,11 @@ def sorting_questions(batch: MemoryBatch, pull: np.ndarray, barred: np.ndarray) 
     if entries.masses is not None:
         masses[:, 1] = entries.masses[:, 1]
     nodes["weight"] = np.add.reduceat(stakes, nodes["start"])
-    second = np.add.reduceat(stakes * sides, nodes["start"])
+    nodes["total"] = second = np.add.reduceat(stakes * sides, nodes["start"])
     nodes["loss"] = np.minimum(second, nodes["weight"] - second)
     nodes["is_open"] &= (nodes["loss"] > 0) & ~barred.all(axis=1)
     nodes["id"], nodes["width"], nodes["tally"] = np.arange(len(nodes)), 3, -1
-    nodes["centre"], nodes["lower"], nodes["upper"] = 0.0, -np.inf, np.inf
+    nodes["least_loss"], nodes["centre"], nodes["lower"], nodes["upper"] = 0.0, 0.0, -np.inf, np.inf
     options = replace(
         batch.growth.options,
         min_weight_fraction_leaf=0.0,
