@@ -3,7 +3,9 @@
 import json
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -221,7 +223,25 @@ def large_trees():
             partial(sklearn_tree.export_text, theirs, max_depth=999),
             partial(sw.export_text, ours),
         ],
+        "rules, against its export_text": [
+            partial(sklearn_tree.export_text, theirs, max_depth=999),
+            ours.rules,
+        ],
         "importances": [lambda: theirs.feature_importances_, lambda: ours.feature_importances_],
     }
     for name, (their_work, our_work) in works.items():
         yield Row(f"{name}, 100,000 leaves", "scikit-learn", seconds(their_work), warm(our_work), 1)
+    import xgboost
+
+    growing = {"tree_method": "exact", "max_depth": 60, "reg_lambda": 0, "min_child_weight": 0, "nthread": 1}
+    booster = xgboost.train(growing, xgboost.DMatrix(X, y), 1)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        our_times = warm(partial(ours.save, path)), warm(partial(sw.load, path))
+        formats = {
+            "scikit-learn, joblib": (partial(joblib.dump, theirs), joblib.load),
+            "XGBoost's JSON": (booster.save_model, booster.load_model),
+        }
+        for against, their_works in formats.items():
+            for name, work, our_time in zip(("save", "load"), their_works, our_times, strict=True):
+                yield Row(f"{name}, 100,000 leaves", against, seconds(partial(work, path)), our_time, 1)

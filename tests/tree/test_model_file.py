@@ -36,6 +36,13 @@ def test_a_tree_comes_back_bit_for_bit(tmp_path, missing, classes, n_leaves, col
     assert_equal(vars(loaded.target), vars(model.target))
 
 
+@pytest.mark.parametrize("number", [0.0, -0.0, 255.0, 256.0, -3.0, 2.0**31, 1e300, 5e-324, 0.1, np.inf])
+def test_a_list_of_one_number_keeps_its_bits(number):
+    model = random_model(0, 3)
+    model.tree.nodes["impurity"] = number
+    assert reloaded(model).tree.impurity.tobytes() == model.tree.impurity.tobytes()
+
+
 def test_every_field_of_a_model_comes_back():
     path = PruningPath(np.array([0, np.inf]), np.array([5, 1]), *np.array([[0.1, np.nan]] * 4))
     extras = {"parameters": {"cv": 3}, "ccp_alpha": np.inf, "shrinkage": 2.5, "proven_optimal": False}

@@ -1,5 +1,6 @@
 """The layout of a model file, as types that msgspec holds a document to."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ VERSION = 1
 
 # JSON has no literal for these.
 Spelled = Literal["Infinity", "-Infinity", "NaN"]
-Float = float | Spelled
+Float = float | int | Spelled  # small ints are read with no allocation
 
 RECORDS = {"nodes": NODE, "questions": QUESTION, "levels": LEVEL, "terms": TERM}
 
@@ -81,8 +82,8 @@ FileColumn = _column_type()
 Document: Any = defstruct(
     "Document",
     [
-        ("format", str),
-        ("version", int),
+        ("format", Literal["splitwood"]),
+        ("version", Literal[1]),
         ("columns", list[FileColumn]),  # type: ignore[valid-type]
         ("named", bool),
         ("outputs", list[Output]),
@@ -100,13 +101,6 @@ Document: Any = defstruct(
 
 
 def spelled(number: float) -> float | str:
-    if np.isfinite(number):
+    if math.isfinite(number):
         return float(number)
     return "Infinity" if number > 0 else "-Infinity" if number < 0 else "NaN"
-
-
-def spelled_list(array: np.ndarray) -> list[Any]:
-    items = array.tolist()
-    for at in np.flatnonzero(~np.isfinite(array)).tolist():
-        items[at] = spelled(items[at])
-    return items

@@ -3,11 +3,13 @@
 import codecs
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+import orjson
 from msgspec.structs import asdict
 
 from splitwood.table.schema import Column, Schema, Target
@@ -24,7 +26,6 @@ from splitwood.tree.file_format import (
     Output,
     Pruning,
     spelled,
-    spelled_list,
 )
 from splitwood.tree.file_parameters import decode_parameter, encode_parameter
 from splitwood.tree.model import Model, PruningPath, as_model
@@ -34,9 +35,9 @@ from splitwood.tree.tree import Tree
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """Writes a model, or a fitted estimator's. An existing file is replaced only by a whole one."""
-    content = encode_model(as_model(model))
-    with replacing(path) as temporary:
-        temporary.write_bytes(content)
+    document = _document_of(as_model(model))
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        file.writelines(_pieces(asdict(document), b"\n"))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -45,12 +46,17 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def encode_model(model: Model) -> bytes:
+    return b"".join(_pieces(asdict(_document_of(model)), b"\n"))
+
+
+def _document_of(model: Model) -> Any:
+    """A `Document` with arrays in place of its lists of numbers."""
     try:
         check_model(model)  # now, while the user still has the model, rather than at load
     except ValueError as fault:
         raise ValueError(f"This model cannot be saved: {fault}.") from None
     tree, path, classes = model.tree, model.pruning_path, model.target.classes
-    document = Document(
+    return Document(
         format=FORMAT,
         version=VERSION,
         columns=[_encode_column(column) for column in model.schema.columns],
@@ -63,32 +69,42 @@ def encode_model(model: Model) -> bytes:
         ccp_alpha=spelled(model.ccp_alpha),
         shrinkage=spelled(model.shrinkage),
         proven_optimal=None if model.proven_optimal is None else bool(model.proven_optimal),
-        pruning_path=path and {key: _listed(part) for key, part in vars(path).items() if part is not None},
+        pruning_path=path and {key: part for key, part in vars(path).items() if part is not None},
         divides=bool(tree.divides),
         **{
-            name: {part: _listed(getattr(tree, name)[part]) for part in dtype.names or ()}
+            name: {part: getattr(tree, name)[part] for part in dtype.names or ()}
             for name, dtype in RECORDS.items()
         },
-        value=_listed(tree.value.ravel()),
+        value=tree.value.ravel(),
     )
-    lines = (b'"%b":%b' % (key.encode(), msgspec.json.encode(part)) for key, part in asdict(document).items())
-    return b"{\n%b\n}\n" % b",\n".join(lines)
+
+
+def _pieces(part: Any, gap: bytes = b"") -> Iterator[bytes]:
+    """JSON with `gap` around each key's entry. It comes an array at a time, so the whole is never copied."""
+    if isinstance(part, dict) and part:
+        for at, (key, item) in enumerate(part.items()):
+            yield b"%b%b%b:" % (b"," if at else b"{", gap, msgspec.json.encode(key))
+            yield from _pieces(item)
+        yield gap + b"}" + gap
+    else:
+        yield _listed(part) if isinstance(part, np.ndarray) else msgspec.json.encode(part)
 
 
 def decode_model(content: bytes, name: str) -> Model:
     """`name` is what messages call the file."""
     content = content.removeprefix(codecs.BOM_UTF8)
-    _check_header(content, name)
     try:
         with np.errstate(over="raise"):
             model = _model_of(msgspec.json.decode(content, type=Document))
         check_model(model)
     except (ValueError, TypeError, ArithmeticError, RecursionError, msgspec.DecodeError) as fault:
+        _check_header(content, name)
         raise ValueError(f"The model file {name!r} is damaged: {fault!s:.300}.") from None
     return model
 
 
 def _check_header(content: bytes, name: str) -> None:
+    """Tells another kind of file, or a newer version, from damage."""
     try:
         header = msgspec.json.decode(content, type=Header)
     except (ValueError, RecursionError, msgspec.DecodeError) as fault:
@@ -104,9 +120,24 @@ def _check_header(content: bytes, name: str) -> None:
         )
 
 
-def _listed(array: np.ndarray) -> msgspec.Raw:
-    """Encoded at once, so that only one field at a time exists as Python numbers."""
-    return msgspec.Raw(msgspec.json.encode(spelled_list(array)))
+def _listed(array: np.ndarray) -> bytes:
+    """orjson reads an array's memory, with no Python number between."""
+    array = np.ascontiguousarray(array)
+    if array.dtype.kind == "f":
+        if not np.isfinite(array).all():
+            return orjson.dumps([spelled(number) for number in array.tolist()])
+        with np.errstate(invalid="ignore"):
+            whole = array.astype(np.int32)
+        if np.array_equal(whole, array) and not np.signbit(array).any():
+            array = whole  # counts and zeros, which are then shorter and quicker to read
+    return orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _array_of(items: list, dtype: np.dtype) -> np.ndarray:
+    try:
+        return np.frombuffer(bytes(items), np.uint8)  # most lists hold only small counts, and this is quicker
+    except (TypeError, ValueError):
+        return np.fromiter(items, dtype, len(items))
 
 
 def _encode_column(column: Column) -> Any:
@@ -146,7 +177,7 @@ def _model_of(document: Any) -> Model:
         raise ValueError(f"value has {len(document.value)} numbers, but the tree needs {math.prod(shape)}")
     tree = Tree(
         **records,
-        value=np.fromiter(document.value, np.float64).reshape(shape),
+        value=np.fromiter(document.value, np.float64, len(document.value)).reshape(shape),
         n_classes=np.array(n_classes, np.intp),
         n_features=len(schema.columns),
         divides=document.divides,
@@ -178,7 +209,7 @@ def _records_of(saved: Any, name: str, dtype: np.dtype) -> np.ndarray:
     records = np.zeros(lengths.pop(), dtype)
     for part, items in lists.items():
         try:
-            records[part] = np.fromiter(items, dtype[part], len(items))
+            records[part] = _array_of(items, dtype[part])
         except OverflowError:
             raise ValueError(f"{name}.{part} holds a number out of range") from None
     return records
