@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import date, timedelta, timezone
 
 import duckdb
 import numpy as np
@@ -16,9 +16,10 @@ from splitwood.export.sql import export_sql
 from splitwood.tree.model import as_model
 from splitwood.tree.walk import apply
 
-ENGINES = ("sqlite", "duckdb", "postgres")
+ENGINES = ("sqlite", "duckdb", "postgres", "mysql")
 RUNNERS = (*ENGINES, "python", "onnx")
 _POSTGRES_TYPES = {"double": "float8", "float": "float4", "string": "text", "duration[us]": "interval"}
+_MYSQL_TYPES = {"double": "DOUBLE", "float": "FLOAT", "bool": "BOOL", "duration[us]": "DOUBLE"}
 
 
 def assert_agrees(runner, fitted, table):
@@ -66,6 +67,8 @@ def execute(engine, query, table, name="data"):
                 f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * table.num_columns)})", stored
             )
             return _fetched(database.execute(query))
+    if engine == "mysql":
+        return _execute_mysql(query, table, name, rows)
     address = os.environ.get("SPLITWOOD_TEST_POSTGRES") or pytest.skip("SPLITWOOD_TEST_POSTGRES is not set")
     import psycopg
 
@@ -76,6 +79,34 @@ def execute(engine, query, table, name="data"):
             for row in rows:
                 copy.write_row(row)
         return _fetched(database.execute(query))
+
+
+def _execute_mysql(query, table, name, rows):
+    """In a session whose time zone is not UTC."""
+    socket = os.environ.get("SPLITWOOD_TEST_MYSQL") or pytest.skip("SPLITWOOD_TEST_MYSQL is not set")
+    import pymysql
+
+    def quoted(name):
+        return "`" + name.replace("`", "``") + "`"
+
+    def stored(value):
+        if isinstance(value, timedelta):
+            return value.total_seconds()
+        if getattr(value, "tzinfo", None):
+            return value.astimezone(timezone(timedelta(hours=2))).replace(tzinfo=None)
+        return None if value != value else value
+
+    with pymysql.connect(unix_socket=socket, user="root") as database, database.cursor() as cursor:
+        for statement in "CREATE DATABASE IF NOT EXISTS test", "USE test", "SET time_zone = '+02:00'":
+            cursor.execute(statement)
+        columns = ", ".join(f"{quoted(field.name)} {_mysql_type(field.type)}" for field in table.schema)
+        cursor.execute(f"CREATE TEMPORARY TABLE {quoted(name)} ({columns}) CHARACTER SET utf8mb4")
+        places = ", ".join(["%s"] * table.num_columns)
+        cursor.executemany(
+            f"INSERT INTO {quoted(name)} VALUES ({places})", [[*map(stored, row)] for row in rows]
+        )
+        cursor.execute(query)
+        return _fetched(cursor)
 
 
 def load_python(model):
@@ -138,6 +169,14 @@ def _postgres_type(kind):
         if pa.types.is_date(kind)
         else _POSTGRES_TYPES.get(str(kind), "bool" if kind == pa.bool_() else "text")
     )
+
+
+def _mysql_type(kind):
+    if pa.types.is_timestamp(kind):
+        return "TIMESTAMP(6) NULL" if kind.tz else "DATETIME(6)"
+    if pa.types.is_date(kind):
+        return "DATE"
+    return "BIGINT" if pa.types.is_integer(kind) else _MYSQL_TYPES.get(str(kind), "TEXT")
 
 
 def _quoted(name):

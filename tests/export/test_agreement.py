@@ -84,6 +84,8 @@ def test_spellings_and_missing_markers(runner, missing):
 
 @every_rule
 def test_nan_is_missing_and_infinities_are_values(runner, missing):
+    if runner == "mysql":
+        pytest.skip("MySQL stores no NaN or infinity")
     model = random_model(5, 30, missing=missing, columns=[Column(name) for name in "abc"])
     questions = model.tree.questions.copy()
     questions["threshold"][::7] = -np.inf

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from splitwood.export import extras
 from splitwood.export.sql import DIALECTS, export_sql
-from splitwood.export.sql_terms import Terms
+from splitwood.export.sql_cells import Engine
 from splitwood.table.schema import Column
 from tests.export.runners import ENGINES, assert_agrees, execute
 from tests.random_models import (
@@ -34,8 +34,8 @@ def test_every_dialect_parses_and_users_text_survives(dialect, missing):
     }
     texts = {text.name for text in query.find_all(exp.Literal, exp.National) if not text.is_number}
     assert {"*"} < names <= {*AWKWARD_TEXTS, "leaf", "*"}
-    guard = {"text", "{}", "The column ", " must hold plain numbers, not "} if dialect == "sqlite" else set()
-    assert set() < texts - guard <= {*AWKWARD_TEXTS, "", "NaN"}
+    guards = {text for text in texts if text.startswith(("The column ", "^"))} | {"text", "{}"}
+    assert set() < texts - guards <= {*AWKWARD_TEXTS, "", "NaN"}
     assert [part.name for part in query.find(exp.Table).parts] == ["my schema", "it's; --"]
 
 
@@ -89,22 +89,48 @@ def test_sqlite_does_not_read_an_absent_column_as_text():
         execute("sqlite", export_sql(random_model(0, 3), "sqlite"), pa.table({"other": [1]}))
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "mysql"])
 @pytest.mark.parametrize(
     ("kind", "good", "bad"),
-    [("number", "1.50", "1,5"), ("number", "-2e3", "$4"), ("datetime", "2024-02-01", "01/02/2024")],
+    [
+        ("number", "1.50", "1,5"),
+        ("number", "-2e3", "$4"),
+        ("datetime", "2024-02-01", "01/02/24"),
+        ("duration", "30", "12:30:00"),
+    ],
 )
-def test_sqlite_stops_at_text_that_it_would_misread(kind, good, bad):
-    query = export_sql(random_model(0, 3, columns=[Column("a", kind)], questions=("axis",)), "sqlite")
-    assert len(execute("sqlite", query, pa.table({"a": [good, "", None]}))[1]) == 3
-    with pytest.raises(sqlite3.OperationalError, match="column a must hold") as error:
-        execute("sqlite", query, pa.table({"a": [good, bad]}))
-    assert bad in str(error.value)
+def test_an_engine_that_casts_any_text_stops_at_what_it_would_misread(engine, kind, good, bad):
+    query = export_sql(random_model(0, 9, columns=[Column("a", kind)], questions=("axis",)), engine, keep=[])
+    _, blank, null = execute(engine, query, pa.table({"a": [good, "", None]}))[1]
+    assert blank == null
+    with pytest.raises(Exception, match="column a must hold") as error:
+        execute(engine, query, pa.table({"a": [good, bad]}))
+    assert bad in str(error.value) or engine == "mysql"
+
+
+@pytest.mark.parametrize("runner", [*ENGINES, "python"])
+def test_text_with_a_dot_is_refused_where_a_dot_marked_thousands(runner):
+    column = Column("a", missing_markers=("n.a.",), notation="1.234,5 €")
+    model = random_model(0, 9, columns=[column], questions=("axis",))
+    assert_agrees(runner, model, pa.table({"a": [1.234, 1234.0, None]}))
+    assert_agrees(runner, model, pa.table({"a": ["12", "n.a.", None]}))
+    with pytest.raises(Exception, match="a dot marked thousands"):
+        assert_agrees(runner, model, pa.table({"a": ["12", "1.234"]}))
+
+
+@pytest.mark.parametrize("stored", [pa.dictionary(pa.int8(), pa.string()), pa.float64(), pa.int16()])
+def test_duckdb_makes_no_join_of_a_set_of_levels(stored):
+    levels = tuple(map(str, range(10, 40)) if pa.types.is_dictionary(stored) else range(10, 40))
+    model = random_model(0, 9, columns=[Column("a", "category", levels)], questions=("axis",))
+    table = pa.table({"a": pa.array([*levels, None]).cast(stored)})
+    assert_agrees("duckdb", model, table)
+    assert "JOIN" not in str(execute("duckdb", f"EXPLAIN {export_sql(model)}", table)).upper()
 
 
 def test_sqlite_reads_every_number_back_exactly():
     numbers = [float(f"{number:.9g}") for number in np.random.default_rng(0).normal(size=20_000)]
     with closing(sqlite3.connect(":memory:")) as database:
-        texts = (Terms("sqlite").number(number).name for number in numbers)
+        texts = (Engine("sqlite").number(number) for number in numbers)
         assert [database.execute(f"SELECT {text}").fetchone()[0] for text in texts] == numbers
 
 

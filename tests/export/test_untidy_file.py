@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from splitwood.tree.model_file import load_model
-from tests.export.runners import run_onnx, run_python, run_sql
+from tests.export.runners import ENGINES, run_onnx, run_python, run_sql
 
 CELLS = {
     "sex": ["male", "Male", " male ", "FEMALE", "female", "female ", "?", ""],
@@ -40,7 +40,7 @@ def scored(tmp_path_factory):
         return load_model(model), pa.table(typed), [row["prediction"] for row in csv.DictReader(file)]
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_sql(scored, engine):
     model, typed, expected = scored
     assert len(model.tree.used_columns) == len(CELLS)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from splitwood.export.colours import INK
 from splitwood.plot.charts import WIDE, split_chart
-from splitwood.plot.colours import INK
 from splitwood.plot.key import Key
 from splitwood.plot.sample import Observed
 from splitwood.table.schema import Column

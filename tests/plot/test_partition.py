@@ -3,7 +3,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 from splitwood import plot_partition
-from splitwood.plot.colours import MUTED
+from splitwood.export.colours import MUTED
 from splitwood.table.schema import Column
 from splitwood.tree.values import printable
 from tests.plot.samples import rows_for

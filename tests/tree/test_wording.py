@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Condition, Formula, Term
-from splitwood.tree.values import cell_text, level_text, number_text, printable, share_text, threshold_text
-from splitwood.tree.wording import ROUNDED, Style, condition_text, path_text, shares_text
+from splitwood.tree.conditions import Condition, Conditions, Formula, Term
+from splitwood.tree.values import (
+    cell_text,
+    level_text,
+    number_text,
+    printable,
+    share_text,
+    share_texts,
+    threshold_text,
+)
+from splitwood.tree.wording import ROUNDED, Style, branch_texts, condition_text, path_text, shares_text
+from tests.random_models import MISSING_RULES, random_model
 
 DAY = 86_400_000_000
 AGE, RISK = Column("age"), Column("risk")
@@ -83,6 +92,24 @@ def test_long_lists_can_be_cut():
     assert condition_text(condition, Style(named=False, max_levels=2)) == "in {0, 1, … 3 more}"
     assert shares_text(list("abcde"), [0.1, 0, 0.4, 0.2, 0.3]) == "c 40%, e 30%, d 20%, 1 more"
     assert shares_text([0, 1], [0.17, 0.83]) == "17% class 0, 83% class 1"
+
+
+def test_shares_add_up_unless_equal_ones_would_differ():
+    assert share_texts([1391 / 2000, 609 / 2000]) == ["69.6%", "30.4%"]
+    assert share_texts([1 / 3] * 3) == ["33.3%"] * 3
+    assert share_texts([1 - 1e-9, 1e-9, 0]) == [">99.9%", "<0.1%", "0%"]
+    for shares in np.random.default_rng(0).dirichlet([9] * 5, 200):
+        percents = np.array([float(text[:-1]) for text in share_texts(shares.tolist())])
+        assert percents.sum() == pytest.approx(100)
+        assert abs(percents - 100 * shares).max() < 0.1
+
+
+@pytest.mark.parametrize("missing", MISSING_RULES)
+@pytest.mark.parametrize("style", [Style(), Style(rounded=True, named=False), Style(decimals=1)])
+def test_branches_worded_at_once_read_as_they_do_one_by_one(missing, style):
+    model = random_model(0, 80, missing=missing)
+    texts, conditions = branch_texts(model, np.flatnonzero(~model.tree.is_leaf), style), Conditions(model)
+    assert texts[1:] == [condition_text(conditions.branch(node), style) for node in range(1, len(texts))]
 
 
 def test_a_path_brackets_its_alternatives():

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from splitwood.analysis.refit import Refitter
+from splitwood.export.colours import BLUE, GREEN, ORANGE
 from splitwood.export.options import check_count
 from splitwood.plot.axes import curve_axes
-from splitwood.plot.colours import BLUE, GREEN, ORANGE
 from splitwood.plot.sample import Sample
 from splitwood.tree.model import Model
 

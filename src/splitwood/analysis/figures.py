@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from splitwood.analysis.scores import Judged
+from splitwood.export.colours import BLUE, MUTED
 from splitwood.plot.axes import curve_axes
 from splitwood.plot.charts import central_span
-from splitwood.plot.colours import BLUE, MUTED
 from splitwood.plot.pruning import draw_path
 from splitwood.plot.svg import FONTS
 from splitwood.tree.model import Model, PruningPath

@@ -20,8 +20,8 @@ from splitwood.analysis.stability import Stability, measure_stability
 from splitwood.analysis.summary import summarise
 from splitwood.estimators.classifier import DecisionTreeClassifier
 from splitwood.estimators.regressor import DecisionTreeRegressor
+from splitwood.export.colours import INK, RAMP
 from splitwood.export.options import check_count
-from splitwood.plot.colours import INK, RAMP
 from splitwood.plot.key import Key, leaves_text, short_number
 from splitwood.plot.layout import top_of
 from splitwood.plot.pruning import path_of

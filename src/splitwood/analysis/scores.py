@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score, root_mean_squared_error
 
-from splitwood.plot.colours import BLUE, RED, tint
+from splitwood.export.colours import BLUE, RED, tint
 from splitwood.plot.key import Key, short_number
 from splitwood.plot.sample import Sample
 from splitwood.tree.model import Model, commonest

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from splitwood.analysis.refit import Refitter
+from splitwood.export.colours import BLUE, GRID, INK, MUTED, SKY, tint
 from splitwood.export.options import check_count
 from splitwood.plot.axes import as_typed, chart_axes
-from splitwood.plot.colours import BLUE, GRID, INK, MUTED, SKY, tint
 from splitwood.plot.key import leaves_text
 from splitwood.plot.lettering import shortened, wrapped
 from splitwood.plot.sample import Sample

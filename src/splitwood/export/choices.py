@@ -32,28 +32,26 @@ class Choice(NamedTuple):
 
 def choices(model: Model) -> dict[int, Choice]:
     """The choice at each inner node."""
-    tree, conditions, found = model.tree, Conditions(model), {}
-    for node in (~tree.is_leaf).nonzero()[0].tolist():
-        children, branches = tree.children(node), conditions.branches(node)
-        default = children[tree.nodes["missing_child"][node]]
-        asked = [
-            [branch, *(surrogate.condition for surrogate in conditions.surrogates(child))]
-            for child, branch in zip(children, branches, strict=True)
-        ]
+    conditions, found, inner = Conditions(model), {}, (~model.tree.is_leaf).nonzero()[0]
+    records = model.tree.nodes[["first_child", "missing_child"]][inner].tolist()
+    for node, (first, missing_child) in zip(inner.tolist(), records, strict=True):
+        branches = conditions.branches(node)
+        has_surrogates, default = branches[0].by_surrogate, first + missing_child
+        order = [*range(missing_child), *range(missing_child + 1, len(branches)), missing_child]
         tests = [
-            test
-            for question in zip(*asked, strict=True)
-            for test in sorted(map(Test, question, children), key=lambda test: test.child == default)
-            if not test.condition.passes_no_value and passing_codes(test.condition) != []
+            Test(question[at], first + at)
+            for question in ([branches, *conditions.stand_ins(node)] if has_surrogates else [branches])
+            for at in order
+            if not question[at].passes_no_value and passing_codes(question[at]) != []
         ]
-        shares = {child: branch.missing for child, branch in zip(children, branches, strict=True)}
-        found[node] = Choice(tests, default, branches[0].by_surrogate, shares)
+        shares = {child: branch.missing for child, branch in enumerate(branches, first)}
+        found[node] = Choice(tests, default, has_surrogates, shares)
     return found
 
 
 def passing_codes(condition: Condition) -> list[int] | None:
     """The codes that pass a test of levels or of a boolean; None for a test of an amount."""
-    if condition.formula is not None:
+    if condition.column.kind == "number" or condition.formula is not None:
         return None
     if condition.column.kind == "boolean":
         return [code for code, bound in enumerate((condition.low, condition.high)) if bound is None]
@@ -64,6 +62,11 @@ def passing_codes(condition: Condition) -> list[int] | None:
 
 def has_numeric_levels(column: Column) -> bool:
     return bool(column.levels) and all(type(level) in (int, float) for level in column.levels)
+
+
+def dots_mark_thousands(column: Column) -> bool:
+    """Whether the training file wrote 1.234,5, so that the text 1.234 has two readings."""
+    return (column.notation or "").startswith("1.234,5")
 
 
 def level_texts(column: Column) -> dict[str, int]:

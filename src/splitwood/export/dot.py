@@ -2,28 +2,30 @@
 
 import os
 import textwrap
-from typing import Any
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from typing import Any, Literal
 
 import numpy as np
 
-from splitwood.export.options import check_count, renamed
+from splitwood.export.colours import BLUE, class_colours, tint
+from splitwood.export.options import Look, check_count, renamed
 from splitwood.tree.atomic import replacing
 from splitwood.tree.conditions import Conditions
-from splitwood.tree.model import Model
-from splitwood.tree.rules import leaves_below
+from splitwood.tree.model import Model, commonest
+from splitwood.tree.records import LINEAR
+from splitwood.tree.rules import leaves_below, reading_order
 from splitwood.tree.values import amount_text, printable, share_text
 from splitwood.tree.wording import (
     Style,
-    condition_text,
+    branch_texts,
     gaps_note,
-    prediction_text,
+    outputs_text,
     rows_text,
     shares_text,
     subject_text,
 )
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("0072b2", "e69f00", "009e73", "cc79a7", "56b4e9", "d55e00", "f0e442")
 _LINE_WIDTH = 36
 
 
@@ -34,7 +36,7 @@ def export_graphviz(
     max_depth: int | None = None,
     feature_names: Any = None,
     class_names: Any = None,
-    label: str = "all",
+    label: Literal["all", "root", "none"] = "all",
     filled: bool = False,
     leaves_parallel: bool = False,
     impurity: bool = True,
@@ -52,82 +54,89 @@ def export_graphviz(
     """
     model = renamed(decision_tree, feature_names, class_names)
     check_count("max_depth", max_depth)
-    check_count("precision", precision)
-    if label not in ("all", "root", "none"):
-        raise ValueError(f"label must be 'all', 'root' or 'none', got {label!r}.")
-    tree, conditions = model.tree, Conditions(model)
-    style = Style(rounded=special_characters, named=False, decimals=precision)
-    n_leaves = leaves_below(tree)
-    fills = _fills(model) if filled else ["#ffffff"] * tree.node_count
-
-    def box(node: int, depth: int) -> str:
-        is_end = tree.is_leaf[node] or depth == max_depth
-        labelled = label == "all" or (label == "root" and node == 0)
-        title = (
-            prediction_text(model, node, precision)
-            if is_end
-            else subject_text(conditions.branches(node)[0], style)
-        )
-        lines = [f"node {node}" if labelled else f"#{node}"] * node_ids + [title]
-        lines += _facts(model, node, labelled, proportion, precision)
-        lines += ["impurity " * labelled + amount_text(tree.impurity[node], precision)] * impurity
-        if is_end and not tree.is_leaf[node]:
-            lines.append(f"({n_leaves[node]:,} leaves folded)")
-        return (
-            f'{node} [label={_quoted(*lines)}, fillcolor="{fills[node]}"{", penwidth=2" if is_end else ""}];'
-        )
-
-    note = _quoted(gaps_note(model), width=70)
-    font = '"' + _escaped(printable(fontname)) + '"'
+    look = Look(label, filled, impurity, node_ids, proportion, rounded, precision)
+    look.check()
+    tree, style = model.tree, Style(rounded=special_characters, named=False, decimals=precision)
+    is_end = tree.is_leaf if max_depth is None else tree.is_leaf | (tree.depth == max_depth)
+    shown = reading_order(tree, is_end)
+    answers = branch_texts(model, shown[~is_end[shown]], style)
+    widths, parents = (1 + 7 * tree.nodes["weight"] / tree.nodes["weight"][0]).tolist(), tree.parent.tolist()
+    note, font = _quoted(gaps_note(model), width=70), f'"{_escaped(printable(fontname))}"'
     lines = [
         f"graph [fontname={font}, rankdir={'LR' if rotate else 'TB'}, ordering=out, label={note}];",
         f'node [fontname={font}, shape=box, style="filled{",rounded" if rounded else ""}"];',
         f'edge [fontname={font}, color="#888888", arrowhead=none];',
-        box(0, 0),
     ]
-    ends = []
-    for node, depth, branch in conditions.depth_first(max_depth):
-        width = 1 + 7 * tree.nodes["weight"][node] / tree.nodes["weight"][0]
-        answer = _quoted(condition_text(branch, style), margin="  ")
-        lines += [box(node, depth), f"{tree.parent[node]} -> {node} [label={answer}, penwidth={width:.2f}];"]
-        ends += [f"{node};"] if tree.is_leaf[node] or depth == max_depth else []
+    for node, box in zip(shown.tolist(), _boxes(model, shown, is_end, look, style), strict=True):
+        lines.append(box)
+        if node:
+            answer = _quoted(answers[node], margin="  ")
+            lines.append(f"{parents[node]} -> {node} [label={answer}, penwidth={widths[node]:.2f}];")
     if leaves_parallel:
-        lines.append(f"{{rank=same; {' '.join(ends)}}}")
-    return _delivered("digraph Tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n", out_file)
+        lines.append(f"{{rank=same; {' '.join(f'{node};' for node in shown[is_end[shown]].tolist())}}}")
+    return _delivered("digraph Tree {\n  " + "\n  ".join(lines) + "\n}\n", out_file)
 
 
-def _facts(model: Model, node: int, labelled: bool, proportion: bool, precision: int | None) -> list[str]:
-    tree, n_rows = model.tree, model.tree.nodes["n_rows"]
-    size = share_text(n_rows[node] / n_rows[0]) + " of rows" if proportion else rows_text(n_rows[node])
-    facts = [size if labelled else size.split()[0]]
-    if model.target.classes is not None:
-        outputs = zip(model.target.classes, tree.value[node].tolist(), strict=True)
-        return facts + [shares_text(classes.tolist(), shares) for classes, shares in outputs]
-    return facts + ["value " * labelled + prediction_text(model, node, precision)] * (not tree.is_leaf[node])
+def _boxes(model: Model, shown: np.ndarray, is_end: np.ndarray, look: Look, style: Style) -> Iterator[str]:
+    tree, n_leaves = model.tree, leaves_below(model.tree)
+    fills = _fills(model) if look.filled else ["#ffffff"] * tree.node_count
+    shares_of = [cache(partial(shares_text, classes.tolist())) for classes in model.target.classes or ()]
+    predictions, subjects = model.node_predictions.reshape(tree.node_count, -1), _subjects(model, style)
+    facts = (part[shown].tolist() for part in (is_end, predictions, tree.nodes["n_rows"], tree.impurity))
+    for node, ends, prediction, n_rows, impurity in zip(shown.tolist(), *facts, strict=True):
+        labelled = look.labels(node)
+        lines = [f"node {node}" if labelled else f"#{node}"] if look.node_ids else []
+        lines.append(outputs_text(model, prediction, look.precision) if ends else subjects[node])
+        size = (
+            share_text(n_rows / tree.nodes["n_rows"][0]) + " of rows"
+            if look.proportion
+            else rows_text(n_rows)
+        )
+        lines.append(size if labelled else size.split()[0])
+        for output, shares in enumerate(shares_of):
+            lines.append(shares(tuple(tree.value[node, output, : tree.n_classes[output]].tolist())))
+        if not shares_of and n_leaves[node] > 1:
+            lines.append("value " * labelled + outputs_text(model, prediction, look.precision))
+        if look.impurity:
+            lines.append("impurity " * labelled + amount_text(impurity, look.precision))
+        if ends and n_leaves[node] > 1:
+            lines.append(f"({n_leaves[node]:,} leaves folded)")
+        yield f'{node} [label={_quoted(*lines)}, fillcolor="{fills[node]}"{", penwidth=2" * ends}];'
+
+
+def _subjects(model: Model, style: Style) -> dict[int, str]:
+    """What each inner node asks about."""
+    tree, names = model.tree, [printable(name) for name in model.schema.names]
+    inner = np.flatnonzero(~tree.is_leaf)
+    subjects = {
+        node: names[at] for node, at in zip(inner.tolist(), tree.feature[inner].tolist(), strict=True)
+    }
+    by_formula = inner[tree.questions["kind"][tree.nodes["question"][inner]] >= LINEAR].tolist()
+    return subjects | {node: subject_text(Conditions(model).branches(node)[0], style) for node in by_formula}
 
 
 def _fills(model: Model) -> list[str]:
     """The hue is the commonest class; the strength is its lead, the value, or several outputs' purity."""
     tree = model.tree
-    hues = np.zeros(tree.node_count, int)
+    hues = [BLUE] * tree.node_count
     if model.target.classes is not None and tree.n_outputs == 1:
         ranked = np.sort(np.pad(tree.value[:, 0], ((0, 0), (1, 0))), axis=1)
-        hues, strength = tree.value[:, 0].argmax(axis=1), ranked[:, -1] - ranked[:, -2]
+        hues = np.array(class_colours(tree.value[0, 0]))[commonest(tree.value[:, 0])].tolist()
+        strength = ranked[:, -1] - ranked[:, -2]
     else:
         values = tree.value[:, 0, 0] if tree.n_outputs == 1 else -tree.impurity
         strength = (values - values.min()) / (np.ptp(values) or 1)
-    colours = np.array([list(bytes.fromhex(colour)) for colour in _COLOURS])[hues % len(_COLOURS)]
-    mixed = 255 - (255 - colours) * 0.6 * strength[:, None]  # pale enough for black text
-    return ["#" + bytes(colour).hex() for colour in mixed.round().astype(int).tolist()]
+    return list(map(cache(tint), hues, (0.6 * strength).round(3).tolist()))  # pale enough for black text
 
 
 def _quoted(*lines: str, width: int = _LINE_WIDTH, margin: str = "") -> str:
-    parts = (
-        margin + part + margin
-        for line in lines
-        for part in textwrap.wrap(line, width, break_on_hyphens=False)
-    )
-    return '"' + "\\n".join(map(_escaped, parts)) + '"'
+    return '"' + "\\n".join([_wrapped(line, width, margin) for line in lines]) + '"'
+
+
+@lru_cache(4096)
+def _wrapped(line: str, width: int, margin: str) -> str:
+    parts = [line] if len(line) <= width else textwrap.wrap(line, width, break_on_hyphens=False)
+    return "\\n".join([margin + _escaped(part) + margin for part in parts])
 
 
 def _escaped(text: str) -> str:

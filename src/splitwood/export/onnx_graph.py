@@ -1,7 +1,6 @@
 """Small builders for an ONNX graph and for its tree operator."""
 
 import math
-from collections import defaultdict
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -13,6 +12,8 @@ from splitwood.tree.conditions import Condition
 
 ML = "ai.onnx.ml"
 _AT_MOST, _ABOVE, _MEMBER = 0, 3, 6  # TreeEnsemble's modes
+_NODE_FIELDS = "featureids", "modes", "splits", "truenodeids", "trueleafs", "falsenodeids", "falseleafs"
+_TENSORS = {"nodes_modes": np.uint8, "nodes_splits": float, "membership_values": float, "leaf_weights": float}
 
 
 class Link(NamedTuple):
@@ -50,13 +51,13 @@ class Ensemble:
     """Trees of yes/no tests, each of which a missing value fails."""
 
     def __init__(self) -> None:
-        self._fields: dict[str, list[Any]] = defaultdict(list)
-        self._results: list[int] = []
+        self._nodes: list[tuple] = []  # each as `_NODE_FIELDS` names it
+        self._leaves: list[tuple[int, int]] = []
+        self._members: list[float] = []
 
     def leaf(self, target: int, result: int) -> Link:
-        self._fields["leaf_targetids"].append(target)
-        self._results.append(result)
-        return Link(len(self._results) - 1, is_leaf=1)
+        self._leaves.append((target, result))
+        return Link(len(self._leaves) - 1, 1)
 
     def test(self, feature: int, condition: Condition, passed: Link, failed: Link) -> Link:
         if (codes := passing_codes(condition)) is not None:
@@ -69,31 +70,27 @@ class Ensemble:
         return self._node(feature, _AT_MOST, bound, passed, failed)
 
     def member(self, feature: int, codes: list[int], passed: Link, failed: Link) -> Link:
-        self._fields["membership_values"] += [*codes, math.nan]
+        self._members += [*codes, math.nan]
         return self._node(feature, _MEMBER, 0.0, passed, failed)
 
     def _node(self, feature: int, mode: int, split: float, passed: Link, failed: Link) -> Link:
-        names = "featureids", "modes", "splits", "truenodeids", "trueleafs", "falsenodeids", "falseleafs"
-        for name, value in zip(names, (feature, mode, split, *passed, *failed), strict=True):
-            self._fields[f"nodes_{name}"].append(value)
-        return Link(len(self._fields["nodes_modes"]) - 1, is_leaf=0)
+        self._nodes.append((feature, mode, split, *passed, *failed))
+        return Link(len(self._nodes) - 1, 0)
 
     def results(self, graph: Graph, features: str, roots: list[Link]) -> str:
         """(rows, trees) of int64. Tree `i` must use the target `i`."""
+        fields: dict[str, Any] = {
+            f"nodes_{name}": values
+            for name, values in zip(_NODE_FIELDS, zip(*self._nodes, strict=True), strict=True)
+        }
+        fields["leaf_targetids"], results = zip(*self._leaves, strict=True)
         # ONNX Runtime merges branches with equal leaves, at times wrongly, so each leaf holds its own number.
-        fields: dict[str, Any] = {**self._fields, "leaf_weights": range(len(self._results))}
-        for name in fields.keys() & {"nodes_modes", "nodes_splits", "membership_values", "leaf_weights"}:
-            fields[name] = numpy_helper.from_array(
-                np.array(fields[name], np.uint8 if name == "nodes_modes" else float)
-            )
-        found = graph.add(
-            "TreeEnsemble",
-            features,
-            domain=ML,
-            n_targets=len(roots),
-            tree_roots=[at for at, _ in roots],
-            **fields,
-        )
+        fields |= {"leaf_weights": range(len(results)), "tree_roots": [at for at, _ in roots]}
+        if self._members:
+            fields["membership_values"] = self._members
+        for name in fields.keys() & _TENSORS:
+            fields[name] = numpy_helper.from_array(np.array(fields[name], _TENSORS[name]))
+        found = graph.add("TreeEnsemble", features, domain=ML, n_targets=len(roots), **fields)
         return graph.add(
-            "Gather", np.array(self._results, np.int64), graph.add("Cast", found, to=TensorProto.INT64)
+            "Gather", np.array(results, np.int64), graph.add("Cast", found, to=TensorProto.INT64)
         )

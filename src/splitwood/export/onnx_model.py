@@ -15,13 +15,14 @@ from splitwood.export.choices import (
 from splitwood.export.onnx_graph import ML, Ensemble, Graph, Link
 from splitwood.table.markers import numeric_markers
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Formula
+from splitwood.tree.conditions import Formula, in_bulk
 from splitwood.tree.model import TIE, Model
 
 _ROWS = "rows"
 _NO_CHILD = 0  # the root is nobody's child
 
 
+@in_bulk()
 def build(model: Model) -> ModelProto:
     if "" in model.schema.names:
         raise ValueError("An ONNX input needs a name, and one of the model's columns has an empty one.")

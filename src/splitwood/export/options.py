@@ -2,12 +2,32 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from splitwood.tree.model import Model, as_model
+
+
+class Look(NamedTuple):
+    """What a node's box shows."""
+
+    label: Literal["all", "root", "none"] = "all"
+    filled: bool = True
+    impurity: bool = False
+    node_ids: bool = False
+    proportion: bool = False
+    rounded: bool = True
+    precision: int | None = None
+
+    def check(self) -> None:
+        check_count("precision", self.precision)
+        if self.label not in ("all", "root", "none"):
+            raise ValueError(f"label must be 'all', 'root' or 'none', got {self.label!r}.")
+
+    def labels(self, node: int) -> bool:
+        return self.label == "all" or (self.label == "root" and node == 0)
 
 
 def renamed(fitted: Any, feature_names: Any = None, class_names: Any = None) -> Model:

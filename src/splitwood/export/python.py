@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from splitwood.export import python_parts as parts
-from splitwood.export.choices import Choice, Test, choices, level_texts, passing_codes
+from splitwood.export.choices import Choice, Test, choices, dots_mark_thousands, level_texts, passing_codes
 from splitwood.table.markers import numeric_markers
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Condition, Formula
+from splitwood.tree.conditions import Condition, Formula, in_bulk
 from splitwood.tree.model import TIE, Model, as_model
 from splitwood.tree.rules import leaves_below
 from splitwood.tree.wording import Style, condition_text
@@ -15,6 +15,7 @@ from splitwood.tree.wording import Style, condition_text
 _INDENT = "    "
 
 
+@in_bulk()
 def export_python(model: Any) -> str:
     """The source of a module with `predict(row)`, `apply(row)` and, for a classifier, `predict_proba(row)`.
 
@@ -43,8 +44,8 @@ def export_python(model: Any) -> str:
 
 def _branching(model: Model, found: dict[int, Choice]) -> list[str]:
     """Each choice's largest child follows its `if`s unindented, so indents stay under log2(leaves)."""
-    tree, lines = model.tree, ["def apply(row):", '    """The row\'s leaf."""', "    x = _read(row)"]
-    sizes = leaves_below(tree)
+    lines = ["def apply(row):", '    """The row\'s leaf."""', "    x = _read(row)"]
+    sizes = leaves_below(model.tree)
     waiting: list[tuple[int, int, str]] = [(0, 1, "")]
     while waiting:
         node, depth, opening = waiting.pop()
@@ -53,10 +54,10 @@ def _branching(model: Model, found: dict[int, Choice]) -> list[str]:
         if node not in found:
             lines.append(f"{margin}return {node}")
             continue
-        choice, children = found[node], tree.children(node)
+        choice, children = found[node], found[node].shares.keys()
         largest = max(children, key=lambda child: (sizes[child], child == choice.default))
         tests = {test.child: test.condition for test in choice.tests}
-        untested = set(children) - tests.keys() - {choice.default}
+        untested = children - tests.keys() - {choice.default}
         if choice.has_surrogates or untested or (len(children) > 2 and largest != choice.default):
             lines += [
                 f"{margin}child = _first(",
@@ -132,15 +133,16 @@ def _formula(formula: Formula) -> str:
 
 
 def _reader(column: Column) -> str:
-    markers = tuple(column.missing_markers)
+    markers = list(column.missing_markers)
     if column.kind == "number":
-        return f"_number({_literal([*markers, *numeric_markers(column.missing_markers)])})"
+        doubt = ", dots_mark_thousands=True" * dots_mark_thousands(column)
+        return f"_number({_literal([*markers, *numeric_markers(markers)])}{doubt})"
     if column.kind == "datetime":
-        return f"_moment({list(markers)!r}, zoned={column.timezone is not None})"
+        return f"_moment({markers!r}, zoned={column.timezone is not None})"
     if column.kind == "duration":
-        return f"_duration({list(markers)!r})"
+        return f"_duration({markers!r})"
     if column.kind == "boolean":
-        return f"_boolean({list(markers)!r}, {level_texts(column)!r})"
+        return f"_boolean({markers!r}, {level_texts(column)!r})"
     levels = column.levels
     spelled = {text: levels[code] for text, code in level_texts(column).items() if text not in levels}
     pairs = ", ".join(f"{text!r}: {_literal(level)}" for text, level in spelled.items())
@@ -149,9 +151,9 @@ def _reader(column: Column) -> str:
 
 def _answers(model: Model) -> list[str]:
     tree = model.tree
-    leaves = tree.is_leaf.nonzero()[0]
+    leaves, counts = tree.is_leaf.nonzero()[0].tolist(), tree.n_classes.tolist()
     values = {
-        str(leaf): repr([numbers[:count] for numbers, count in zip(outputs, tree.n_classes, strict=True)])
+        str(leaf): repr([numbers[:count] for numbers, count in zip(outputs, counts, strict=True)])
         for leaf, outputs in zip(leaves, tree.value[leaves].tolist(), strict=True)
     }
     if model.target.classes is None:

@@ -81,9 +81,13 @@ def _read(row):
 
 READERS = {
     "_number": """
-def _number(markers):
+def _number(markers, dots_mark_thousands=False):
     def read(value):
-        return math.nan if value == "" or value in markers or float(value) in markers else float(value)
+        if value == "" or value in markers:
+            return math.nan
+        if dots_mark_thousands and isinstance(value, str) and "." in value:
+            raise ValueError("a dot marked thousands in training, so give a number rather than text")
+        return math.nan if float(value) in markers else float(value)
 
     return read
 """,

@@ -37,7 +37,7 @@ def export_sql(
     require("sqlglot", "sql")
     from splitwood.export.sql_query import query
 
-    text = query(fitted, name, parts, keep).sql(name, pretty=True, copy=False)
+    text = query(fitted, name, parts, keep)
     if "\0" in text:
         raise ValueError("A name, level or class holds a NUL character, which SQL cannot express.")
     if name == "spark" and (found := _SPARK_SETTING.search(text)):

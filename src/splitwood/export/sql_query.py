@@ -1,20 +1,30 @@
-"""The shape of the query: an inner SELECT finds the leaf, and an outer one looks up its answers."""
+"""The shape of the query: an inner SELECT finds the leaf, and an outer one looks up its answers.
+
+CASE, AND and arithmetic read the same in every dialect, and are joined as text: a syntax tree of them takes
+many times as long to build and print.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from splitwood.export.choices import Choice, choices, output_names
-from splitwood.export.sql_terms import ROW, Sql, Terms, case, cast, cell, chained, whole
+from splitwood.export.choices import choices, output_names
+from splitwood.export.sql_cells import ROW, Engine
+from splitwood.export.sql_terms import Terms
+from splitwood.tree.conditions import in_bulk
 from splitwood.tree.model import TIE, Model
 
 # SQL Server nests CASE ten deep, and a test may need three levels for surrogates and markers.
 _CASE_NESTING = 7
 # SQLite's parser holds 100 symbols. A bracket costs it least when it comes first, so the deepest term leads.
 _SUM_NESTING = 10
+# Engines refuse, or run out of stack on, chains of about a thousand operators.
+_LONGEST_CHAIN = 16
 _LONGEST_NAME = 63  # bytes; PostgreSQL cuts off the rest
+_OUTER, _INNER, _INDENT = "\n  ", "\n    ", "  "  # what starts a line
 
 
 class _Route(NamedTuple):
@@ -24,117 +34,124 @@ class _Route(NamedTuple):
     end: int
 
 
-def query(model: Model, dialect: str, table: Sequence[str], keep: Sequence[str] | None) -> Sql:
-    writer = _Writer(model, Terms(dialect))
+class _Layer(NamedTuple):
+    """The routes from `top` that one level of nesting holds."""
+
+    top: int
+    routes: list[_Route]
+    margin: str
+
+
+@in_bulk()
+def query(model: Model, dialect: str, table: Sequence[str], keep: Sequence[str] | None) -> str:
+    engine = Engine(dialect)
+    writer = _Writer(model, engine)
     taken = {name.casefold() for name in (model.schema.names if keep is None else keep)}
     leaf = _unused("leaf", taken)
-    inner: dict[str, Sql] = {}
-    outer: dict[str, Sql] = {}
+    inner: dict[str, str] = {}
+    outer: dict[str, str] = {}
     for output, (name, class_names) in enumerate(zip(*output_names(model), strict=True)):
         prediction, shares = _unused(name, taken), [_unused(name, taken) for name in class_names]
-        numbers = model.tree.value[:, output].T.tolist()
-        amounts = zip(shares or [prediction], numbers, strict=False)
+        amounts = zip(shares or [prediction], model.tree.value[:, output].T.tolist(), strict=False)
         if model.tree.divides:
-            inner |= {name: writer.mean(values) for name, values in amounts}
+            inner |= {name: engine.cast(writer.mean(values), "DOUBLE") for name, values in amounts}
             if shares:
                 outer[prediction] = writer.likeliest(shares, output)
             continue
         if shares:
             labels = model.node_predictions.reshape(model.tree.node_count, -1)[:, output]
             outer[prediction] = writer.looked_up(leaf, labels.tolist())
-        outer |= {name: cast(writer.looked_up(leaf, values), "DOUBLE") for name, values in amounts}
+        outer |= {name: engine.cast(writer.looked_up(leaf, values), "DOUBLE") for name, values in amounts}
+
+    def select(added: dict[str, str], kept: Sequence[str] | None, margin: str) -> str:
+        """Ours come first: if the table has a column of the same name, engines take the first or refuse."""
+        columns = [f"{value} AS {engine.name(name)}" for name, value in added.items()]
+        columns += [f"{ROW}.*"] if kept is None else map(engine.cell, kept)
+        return "SELECT" + ",".join(margin + column for column in columns)
+
     parts = (exp.to_identifier(part, quoted=True) for part in reversed(table))
-    source = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)), alias=_alias())
-    found = _select(keep, inner | {leaf: writer.leaf()}, source)
-    used = [model.schema.columns[at] for at in model.tree.used_columns]
-    measured = [column for column in used if column.kind in ("number", "datetime", "duration")]
-    if dialect == "sqlite" and measured:
-        found.set("where", exp.Where(this=chained(exp.And, [*map(Terms(dialect).readable, measured)])))
-    return _select(None, outer, exp.Subquery(this=found, alias=_alias())) if outer else found
+    source = engine.sql(exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False))))
+    found = f"{select(inner | {leaf: writer.leaf()}, keep, _INNER)}{_OUTER}FROM {source} AS {ROW}"
+    guards = [guard for at in model.tree.used_columns if (guard := engine.guard(model.schema.columns[at]))]
+    if guards:
+        found += f"{_OUTER}WHERE {_chained(f'{_INNER}AND ', guards)}"
+    return f"{select(outer, None, _OUTER)}\nFROM ({_OUTER}{found}\n) AS {ROW}" if outer else found
 
 
 class _Writer:
-    def __init__(self, model: Model, terms: Terms) -> None:
-        self._model, self._tree, self._terms = model, model.tree, terms
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self._model, self._engine, self._terms = model, engine, Terms(engine, model.schema)
         self._choices = choices(model)
         self._heights, parent = [0] * model.tree.node_count, model.tree.parent.tolist()
         for node in range(len(parent) - 1, 0, -1):
             self._heights[parent[node]] = max(self._heights[parent[node]], self._heights[node] + 1)
+        # Routes share their first steps, and classes share them all.
+        self._takes, self._share, self._plan = cache(self._taking), cache(self._sharing), cache(self._planned)
+        self._constant = lru_cache(2**12, typed=True)(engine.constant)
 
-    def leaf(self) -> Sql:
+    def leaf(self) -> str:
         """The routes from a node are tried in order, so one that ends a choice needs no test of its own."""
-
-        def choose(routes: list[_Route], ends: list[Sql]) -> Sql:
-            tests = [
-                [
-                    self._takes(self._choices[node], child)
-                    for node, child, is_last in route.steps
-                    if not is_last
-                ]
-                for route in routes[:-1]
-            ]
-            return case(
-                [(chained(exp.And, parts), end) for parts, end in zip(tests, ends, strict=False)], ends[-1]
+        done: dict[int, str] = {}
+        for top, routes, margin in self._plan(_CASE_NESTING):
+            *ends, otherwise = (done.pop(end, None) or str(end) for _, end in routes)
+            tests = (
+                _chained(" AND ", [self._takes(node, child) for node, child, is_last in steps if not is_last])
+                for steps, _ in routes[:-1]
             )
+            done[top] = _case(zip(tests, ends, strict=True), otherwise, margin)
+        return done.get(0, "0")
 
-        return _folded(self._plan(_CASE_NESTING), whole, choose)
-
-    def mean(self, values: list[float]) -> Sql:
-        """The leaves' values, weighted by the share of the row that reaches each."""
-
-        def add_up(routes: list[_Route], ends: list[Sql]) -> Sql:
-            pairs = sorted(zip(routes, ends, strict=True), key=lambda pair: -self._heights[pair[0].end])
+    def mean(self, values: list[float]) -> str:
+        """The leaves' values, weighted by the share of the row that reaches each. Zeros are left out."""
+        done = {node: self._engine.number(value) for node, value in enumerate(values) if value}
+        for top, routes, margin in self._plan(_SUM_NESTING):
             products = [
-                exp.Mul(
-                    this=end, expression=chained(exp.Mul, [self._share(*step[:2]) for step in route.steps])
-                )
-                for route, end in pairs
+                f"{done.pop(end)} * {_chained(' * ', [self._share(node, child) for node, child, _ in steps])}"
+                for steps, end in sorted(routes, key=lambda route: -self._heights[route.end])
+                if end in done
             ]
-            return exp.Paren(this=chained(exp.Add, products))
+            done.pop(top, None)
+            if products:
+                done[top] = f"({margin}{_INDENT}{_chained(f'{margin}{_INDENT}+ ', products)}{margin})"
+        return done.get(0, "0")
 
-        total = _folded(self._plan(_SUM_NESTING), lambda leaf: self._terms.number(values[leaf]), add_up)
-        return cast(total.unnest(), "DOUBLE")
+    def looked_up(self, leaf: str, values: list) -> str:
+        leaves = self._model.tree.is_leaf.nonzero()[0].tolist()
+        picks = "".join([f"{_INNER}WHEN {at} THEN {self._constant(values[at])}" for at in leaves])
+        return f"CASE {self._engine.cell(leaf)}{picks}{_OUTER}END"
 
-    def looked_up(self, leaf: str, values: list) -> Sql:
-        leaves = self._tree.is_leaf.nonzero()[0].tolist()
-        return case([(whole(at), self._terms.constant(values[at])) for at in leaves], subject=cell(leaf))
-
-    def likeliest(self, shares: list[str], output: int) -> Sql:
+    def likeliest(self, shares: list[str], output: int) -> str:
         """The first class that no later one beats by more than rounding."""
         assert self._model.target.classes is not None
-        labels = [self._terms.constant(label) for label in self._model.target.classes[output].tolist()]
-
-        def holds_against(name: str, rival: str) -> Sql:
-            return exp.GTE(
-                this=cell(name), expression=exp.Sub(this=cell(rival), expression=self._terms.number(TIE))
-            )
-
+        *labels, last = map(self._engine.constant, self._model.target.classes[output].tolist())
+        cells, tie = [self._engine.cell(name) for name in shares], self._engine.number(TIE)
         tests = [
-            chained(exp.And, [holds_against(name, rival) for rival in shares[at + 1 :]])
-            for at, name in enumerate(shares[:-1])
+            _chained(" AND ", [f"{own} >= {rival} - {tie}" for rival in cells[at + 1 :]])
+            for at, own in enumerate(cells[:-1])
         ]
-        return case(list(zip(tests, labels, strict=False)), labels[-1]) if tests else labels[0]
+        return _case(zip(tests, labels, strict=True), last, _OUTER) if tests else last
 
-    def _takes(self, choice: Choice, child: int) -> Sql:
+    def _taking(self, node: int, child: int) -> str:
+        choice, test = self._choices[node], self._terms.test
         if not choice.has_surrogates and child != choice.default:
-            tests = [self._terms.test(test.condition) for test in choice.tests if test.child == child]
-            return tests[0] if tests else exp.EQ(this=whole(0), expression=whole(1))
-        picks = [(self._terms.test(test.condition), whole(test.child)) for test in choice.deciding]
-        return exp.EQ(this=case(picks, whole(choice.default)), expression=whole(child))
+            return next((test(condition) for condition, taker in choice.tests if taker == child), "0 = 1")
+        picks = ((test(condition), taker) for condition, taker in choice.deciding)
+        return f"{_case(picks, choice.default)} = {child}"
 
-    def _share(self, node: int, child: int) -> Sql:
+    def _sharing(self, node: int, child: int) -> str:
         choice = self._choices[node]
-        picks = [(self._terms.test(test.condition), whole(test.child == child)) for test in choice.tests]
-        return cast(case(picks, self._terms.number(choice.shares[child])), "DOUBLE")
+        picks = ((self._terms.test(condition), int(taker == child)) for condition, taker in choice.tests)
+        return self._engine.cast(_case(picks, self._engine.number(choice.shares[child])), "DOUBLE")
 
-    def _plan(self, nesting: int) -> dict[int, list[_Route]]:
-        """Cuts the tree into layers, one to a level of nesting. A shallow tree keeps its own shape."""
+    def _planned(self, nesting: int) -> list[_Layer]:
+        """Cuts the tree into layers, the lowest first. A shallow tree keeps its own shape."""
         height = self._heights
-        plan, tops = {}, [(0, nesting)] if height[0] else []
+        layers, tops = [], [(0, nesting)] if height[0] else []
         for top, room in tops:
-            plan[top] = self._routes_from(top, math.ceil(height[top] / room))
-            tops += [(end, room - 1) for _, end in plan[top] if height[end]]
-        return plan
+            routes = self._routes_from(top, math.ceil(height[top] / room))
+            layers.append(_Layer(top, routes, _INNER + _INDENT * (nesting - room)))
+            tops += [(end, room - 1) for _, end in routes if height[end]]
+        return layers[::-1]
 
     def _routes_from(self, top: int, length: int) -> list[_Route]:
         """Depth first. A choice's last child needs no test, so it is the deepest, or else the default."""
@@ -144,7 +161,7 @@ class _Writer:
             if len(steps) == length or node not in self._choices:
                 routes.append(route)
                 continue
-            below, last = self._tree.children(node), self._choices[node].default
+            below, last = self._choices[node].shares, self._choices[node].default
             if len(steps) + 1 < length:
                 last = max((last, *below), key=self._heights.__getitem__)
             children = [last, *(child for child in reversed(below) if child != last)]
@@ -152,29 +169,19 @@ class _Writer:
         return routes
 
 
-def _folded(
-    plan: dict[int, list[_Route]],
-    of_leaf: Callable[[int], Sql],
-    of_routes: Callable[[list[_Route], list[Sql]], Sql],
-) -> Sql:
-    """One expression, built from the leaves up."""
-    done: dict[int, Sql] = {}
-    for node, routes in reversed(plan.items()):
-        done[node] = of_routes(routes, [done.pop(end) if end in done else of_leaf(end) for _, end in routes])
-    return done[0] if done else of_leaf(0)
+def _case(picks: Iterable[tuple[str, object]], otherwise: object, margin: str | None = None) -> str:
+    """On one line, unless there is a `margin` to start others with."""
+    inside, outside = (" ", " ") if margin is None else (margin + _INDENT, margin)
+    whens = "".join([f"{inside}WHEN {test} THEN {result}" for test, result in picks])
+    return f"CASE{whens}{inside}ELSE {otherwise}{outside}END"
 
 
-def _select(keep: Sequence[str] | None, added: dict[str, Sql], source: Sql) -> Sql:
-    """Ours come first: if the table has a column of the same name, engines take the first or refuse."""
-    kept = [exp.Column(this=exp.Star(), table=exp.to_identifier(ROW))] if keep is None else map(cell, keep)
-    named = (
-        exp.Alias(this=value, alias=exp.to_identifier(name, quoted=True)) for name, value in added.items()
-    )
-    return exp.Select(expressions=[*named, *kept]).from_(source, copy=False)
-
-
-def _alias() -> Sql:
-    return exp.TableAlias(this=exp.to_identifier(ROW))
+def _chained(operator: str, parts: list[str]) -> str:
+    """`a op b op c`, in bracketed groups if it is long."""
+    while len(parts) > _LONGEST_CHAIN:
+        starts = range(0, len(parts), _LONGEST_CHAIN)
+        parts = [f"({operator.join(parts[start : start + _LONGEST_CHAIN])})" for start in starts]
+    return operator.join(parts)
 
 
 def _unused(name: str, taken: set[str]) -> str:

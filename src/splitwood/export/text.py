@@ -1,6 +1,7 @@
 """The tree as indented text."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from splitwood.export.options import check_count, renamed
 from splitwood.tree.conditions import Conditions
 from splitwood.tree.model import Model
-from splitwood.tree.rules import leaves_below
+from splitwood.tree.rules import leaves_below, reading_order
 from splitwood.tree.values import amount_text, printable, share_text
 from splitwood.tree.wording import (
     Style,
+    branch_texts,
     condition_text,
     gaps_note,
     outputs_text,
@@ -45,28 +47,30 @@ def export_text(
     check_count("max_depth", max_depth)
     check_count("decimals", decimals)
     check_count("spacing", spacing, least=1, optional=False)
-    tree, conditions, style = model.tree, Conditions(model), Style(decimals=decimals)
+    tree, style = model.tree, Style(decimals=decimals)
     is_end = tree.is_leaf if max_depth is None else tree.is_leaf | (tree.depth == max_depth)
-    shown = np.arange(tree.node_count) if max_depth is None else np.flatnonzero(tree.depth <= max_depth)
-    tails = dict(zip(shown.tolist(), _tails(model, shown, is_end[shown], decimals), strict=True))
+    shown = reading_order(tree, is_end)
+    heads = branch_texts(model, shown[~is_end[shown]], style)
+    heads[0] = target_text(model) or "every row"
+    tails = list(_tails(model, shown, is_end[shown], decimals))
     if show_weights:
-        for node in shown[is_end[shown]].tolist():
-            tails[node] += "; " + _weights_text(model, node, decimals)
+        for at in np.flatnonzero(is_end[shown]).tolist():
+            tails[at] += "; " + _weights_text(model, shown[at], decimals)
     if len(shown) < tree.node_count:
         n_leaves = leaves_below(tree)
-        for node in shown[(is_end & ~tree.is_leaf)[shown]].tolist():
-            tails[node] += f"; {n_leaves[node]:,} leaves folded"
-    is_last = (tree.children_right[tree.parent] == np.arange(tree.node_count)).tolist()
-    twigs = [corner + "-" * spacing + " " for corner in "|`"]
-    trunks = [corner + " " * (spacing + 1) for corner in "| "]
-    lines, margins = ["[0] " * node_ids + f"{target_text(model) or 'every row'}{tails[0]})"], [""]
-    for node, depth, branch in conditions.depth_first(max_depth):
-        margin, last = margins[depth - 1], is_last[node]
-        margins[depth:] = [margin + trunks[last]]
+        for at in np.flatnonzero((is_end & ~tree.is_leaf)[shown]).tolist():
+            tails[at] += f"; {n_leaves[shown[at]]:,} leaves folded"
+    # A line's own mark and the one that it leaves beside later lines: of a child, a last child, the root.
+    twigs = [corner + "-" * spacing + " " for corner in "|`"] + [""]
+    trunks = [corner + " " * (spacing + 1) for corner in "| "] + [""]
+    kinds = np.where(shown, tree.children_right[tree.parent[shown]] == shown, 2).tolist()
+    lines, margins, conditions = [], [""] * (tree.max_depth + 2), Conditions(model)
+    for node, depth, kind, tail in zip(shown.tolist(), tree.depth[shown].tolist(), kinds, tails, strict=True):
+        margins[depth + 1] = margins[depth] + trunks[kind]
         number = f"[{node}] " if node_ids else ""
-        lines.append(f"{margin}{twigs[last]}{number}{condition_text(branch, style)}{tails[node]})")
-        if show_surrogates:
-            margin = margins[depth] + ("" if is_end[node] else "| ")
+        lines.append(f"{margins[depth]}{twigs[kind]}{number}{heads[node]}{tail})")
+        if show_surrogates and node:
+            margin = margins[depth + 1] + ("" if is_end[node] else "| ")
             lines += [margin + text for text in _surrogate_lines(conditions, node, style)]
     note = gaps_note(model)
     return "\n".join([*lines, "", note, ""] if note else [*lines, ""])
@@ -78,6 +82,7 @@ def _tails(model: Model, nodes: np.ndarray, is_end: np.ndarray, decimals: int | 
     classes = None if model.target.classes is None else model.target.classes[0].tolist()
     columns = nodes, is_end, tree.nodes["n_rows"][nodes], tree.impurity[nodes], model.node_predictions[nodes]
     one_output, word = tree.n_outputs == 1, _VALUES.get(criterion, "value")
+    shares_of = cache(partial(shares_text, classes or []))  # small nodes repeat the same few shares
     for node, ends, n_rows, impurity, prediction in zip(*(part.tolist() for part in columns), strict=True):
         facts = rows_text(n_rows)
         if not one_output:
@@ -85,7 +90,7 @@ def _tails(model: Model, nodes: np.ndarray, is_end: np.ndarray, decimals: int | 
         elif classes is not None:
             answer = printable(prediction)
             if ends or node == 0 or len(classes) == 2:
-                facts += ": " + shares_text(classes, tree.value[node, 0].tolist())
+                facts += ": " + shares_of(tuple(tree.value[node, 0].tolist()))
         else:
             answer = amount_text(prediction, decimals)
             if not ends:

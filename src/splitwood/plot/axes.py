@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from splitwood.plot.colours import GRID, INK, MUTED, RULE
+from splitwood.export.colours import GRID, INK, MUTED, RULE
 
 
 def chart_axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes:

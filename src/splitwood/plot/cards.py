@@ -1,12 +1,13 @@
 """The box of a node, and the label of a branch."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from splitwood.export.colours import INK, MUTED, PAPER, RULE, tint
+from splitwood.export.options import Look
 from splitwood.plot.charts import NARROW, WIDE, share_bar, spread_bar
-from splitwood.plot.colours import INK, MUTED, PAPER, RULE, tint
 from splitwood.plot.key import Key, short_number
 from splitwood.plot.lettering import paragraph
 from splitwood.plot.sample import Observed
@@ -26,18 +27,6 @@ _INSIDE_TERM = re.compile(r" (?![+-] (?![≈\d.e+-]+[)|]))")
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 GAP_MARK = "?"
 _BRANCH_WIDTH = WIDE + 14
-
-
-class Look(NamedTuple):
-    """The choices that scikit-learn's `plot_tree` offers too."""
-
-    label: Literal["all", "root", "none"] = "all"
-    filled: bool = True
-    impurity: bool = False
-    node_ids: bool = False
-    proportion: bool = False
-    rounded: bool = True
-    precision: int | None = None
 
 
 class Extras(NamedTuple):
@@ -72,7 +61,7 @@ class Cards:
         facts = [self._size(node)]
         if not self._key.classes:
             name = "median " if self._model.parameters.get("criterion") == "absolute_error" else "mean "
-            named = self._labelled(node) and isinstance(self._model.parameters.get("criterion", ""), str)
+            named = self._look.labels(node) and isinstance(self._model.parameters.get("criterion", ""), str)
             facts.insert(0, name * named + self._number(self._key.values[node, 0]))
         self._add_details(card, node, [" · ".join(facts), self._gaps(node, first)], extras)
         return self._framed(card, PAPER, RULE, extras)
@@ -162,9 +151,9 @@ class Cards:
             criterion = self._model.parameters.get("criterion")
             name = _IMPURITY_NAMES.get(criterion, criterion) if isinstance(criterion, str) else "impurity"
             impurity = self._number(self._model.tree.impurity[node])
-            lines.append(f"{name} {impurity}" if self._labelled(node) else impurity)
+            lines.append(f"{name} {impurity}" if self._look.labels(node) else impurity)
         if self._look.node_ids:
-            lines.append(f"node {node}" if self._labelled(node) else f"#{node}")
+            lines.append(f"node {node}" if self._look.labels(node) else f"#{node}")
         card.height += 2.5
         for line in filter(None, lines):
             card.add_below(paragraph(line, _DETAIL, WIDE + 14, max_lines=2))
@@ -188,9 +177,9 @@ class Cards:
     def _size(self, node: int) -> str:
         n_rows = self._model.tree.nodes["n_rows"]
         if self._look.proportion:
-            return self._share(n_rows[node] / n_rows[0]) + " of rows" * self._labelled(node)
+            return self._share(n_rows[node] / n_rows[0]) + " of rows" * self._look.labels(node)
         text = rows_text(round(n_rows[node]) if n_rows[node] >= 100 else n_rows[node])
-        return text if self._labelled(node) else text.split()[0]
+        return text if self._look.labels(node) else text.split()[0]
 
     def _share(self, share: float) -> str:
         if self._look.precision is not None:
@@ -199,9 +188,6 @@ class Cards:
 
     def _number(self, number: float) -> str:
         return short_number(float(number), self._look.precision)
-
-    def _labelled(self, node: int) -> bool:
-        return self._look.label == "all" or (self._look.label == "root" and node == 0)
 
 
 def _spreads(model: Model) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.plot.colours import GRID, INK, MUTED, RULE
+from splitwood.export.colours import GRID, INK, MUTED, RULE
 from splitwood.plot.key import Key
 from splitwood.plot.lettering import shortened, text_width
 from splitwood.plot.sample import Observed

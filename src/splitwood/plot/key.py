@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from splitwood.plot.colours import MUTED, class_colours, ramp
+from splitwood.export.colours import MUTED, class_colours, ramp
 from splitwood.plot.lettering import shortened, text_width
 from splitwood.plot.sample import Observed
 from splitwood.plot.shapes import Box, Drawing, Font, Words

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from splitwood.tree.rules import summed_below
 from splitwood.tree.tree import Tree
 
 GAP = 12.0
@@ -34,10 +35,7 @@ def top_of(tree: Tree, max_leaves: int, max_depth: int | None = None, opened: It
 
 def interest(tree: Tree) -> list[float]:
     """The loss that a node and all below it remove: what a reader misses if it is folded."""
-    sums, parents = np.maximum(tree.nodes["gain"], 0).tolist(), tree.parent.tolist()
-    for node in range(len(sums) - 1, 0, -1):
-        sums[parents[node]] += sums[node]
-    return sums
+    return summed_below(tree, np.maximum(tree.nodes["gain"], 0))
 
 
 def centres(outline: Outline, widths: Mapping[int, float]) -> dict[int, float]:

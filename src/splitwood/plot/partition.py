@@ -10,8 +10,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 from matplotlib.lines import Line2D
 
+from splitwood.export.colours import INK, MUTED, PAPER, RAMP, RULE, tint
 from splitwood.plot.axes import as_typed, chart_axes
-from splitwood.plot.colours import INK, MUTED, PAPER, RAMP, RULE, tint
 from splitwood.plot.key import Key
 from splitwood.plot.lettering import shortened, wrapped
 from splitwood.plot.sample import Sample, check_output, column_cells, read_sample

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from splitwood.export.colours import BLUE, INK, MUTED, ORANGE
 from splitwood.plot.axes import count_scale, curve_axes
-from splitwood.plot.colours import BLUE, INK, MUTED, ORANGE
 from splitwood.plot.key import leaves_text, short_number
 from splitwood.prune.weakest_link import weakest_links
 from splitwood.tree.model import Model, PruningPath, as_model

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.plot.cards import GAP_MARK, Cards, Extras, Look
+from splitwood.export.colours import GRID, MUTED, RULE, mixed, tint
+from splitwood.export.options import Look
+from splitwood.plot.cards import GAP_MARK, Cards, Extras
 from splitwood.plot.charts import central_span, split_chart, target_histogram
-from splitwood.plot.colours import GRID, MUTED, RULE, mixed, tint
 from splitwood.plot.key import Key, short_number
 from splitwood.plot.layout import Outline, centres
 from splitwood.plot.lettering import paragraph

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from splitwood.plot.colours import INK
+from splitwood.export.colours import INK
 
 
 class Box(NamedTuple):

@@ -4,7 +4,7 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
-from splitwood.plot.colours import INK, PAPER
+from splitwood.export.colours import INK, PAPER
 from splitwood.plot.layout import top_of
 from splitwood.plot.scene import Contents, Scene, compose
 from splitwood.plot.shapes import Box, Drawing, Words

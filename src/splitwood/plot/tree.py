@@ -9,9 +9,8 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from splitwood.export.options import check_count, renamed
+from splitwood.export.options import Look, check_count, renamed
 from splitwood.plot.artists import paint
-from splitwood.plot.cards import Look
 from splitwood.plot.layout import top_of
 from splitwood.plot.sample import check_output, read_row, read_sample, read_test
 from splitwood.plot.scene import Contents, Scene, compose, nodes_of_row
@@ -57,14 +56,12 @@ def plot_tree(
 
     Without `ax`, it fills pyplot's current axes if they are blank, or else makes a figure of the right size.
     """
-    if label not in ("all", "root", "none"):
-        raise ValueError(f"label must be 'all', 'root' or 'none', got {label!r}.")
+    look = Look(label, filled, impurity, node_ids, proportion, rounded, precision)
+    look.check()
     if fontsize is not None and not (isinstance(fontsize, Real) and fontsize > 0):
         raise ValueError(f"fontsize must be a positive number, got {fontsize!r}.")
-    check_count("precision", precision, 0)
     model = as_model(decision_tree)
     contents = _contents(model, (X, y, sample_weight), test, row, (max_leaves, max_depth), output)
-    look = Look(label, filled, impurity, node_ids, proportion, rounded, precision)
     scene = compose(renamed(model, feature_names, class_names), contents._replace(look=look))
     scale = None if fontsize is None else fontsize / _OWN_FONT_SIZE
     if ax is None:

@@ -3,8 +3,10 @@
 Bounds are in cells, as `Column` describes them. `tree/wording.py` puts them in the user's words.
 """
 
+import gc
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +14,6 @@ import numpy as np
 from splitwood.table.schema import Column, Level
 from splitwood.tree.model import as_model
 from splitwood.tree.records import EUCLIDEAN, LEVELS, LINEAR, MANHATTAN, THRESHOLD
-from splitwood.tree.tree import LEAF
 
 Measure = Literal["linear", "euclidean", "manhattan"]
 _MEASURES: dict[int, Measure] = {LINEAR: "linear", EUCLIDEAN: "euclidean", MANHATTAN: "manhattan"}
@@ -95,6 +96,7 @@ class Conditions:
         model = as_model(fitted)
         self._tree, self._columns = model.tree, model.schema.columns
         self._weights = model.tree.nodes["weight"]
+        self._siblings: dict[int, list[Condition]] = {}
 
     def branches(self, node: int) -> list[Condition]:
         """The condition for each of a node's children; none for a leaf."""
@@ -114,20 +116,24 @@ class Conditions:
     def branch(self, node: int) -> Condition:
         """What takes a row from a node's parent to the node."""
         parent, child = self._place(node)
-        return self.branches(parent)[child]
+        if parent not in self._siblings:
+            self._siblings[parent] = self.branches(parent)
+        return self._siblings[parent][child]
 
     def surrogates(self, node: int) -> list[Surrogate]:
         """What stands in for `branch(node)` when a row cannot answer it, best first."""
         parent, child = self._place(node)
-        record, questions = self._tree.nodes[parent], self._tree.questions
+        first, questions = self._tree.nodes["question"][parent] + 1, self._tree.questions
         return [
-            Surrogate(
-                self._tests(at, [0.0] * record["n_children"], False, False)[child],
-                float(questions["agreement"][at]),
-                float(questions["adjusted_agreement"][at]),
-            )
-            for at in range(record["question"] + 1, record["question"] + record["n_questions"])
+            Surrogate(tests[child], *questions.item(at)[-2:])
+            for at, tests in enumerate(self.stand_ins(parent), first)
         ]
+
+    def stand_ins(self, node: int) -> list[list[Condition]]:
+        """As `branches`, for each of the node's surrogates."""
+        _, n_children, question, n_questions = self._tree.nodes.item(node)[:4]
+        asked = range(question + 1, question + n_questions)
+        return [self._tests(at, [0.0] * n_children, False, False) for at in asked]
 
     def path(self, node: int) -> list[Condition]:
         """All that takes a row from the root to a node, with one condition for each column or formula."""
@@ -139,21 +145,6 @@ class Conditions:
         while nodes[-1]:
             nodes.append(int(self._tree.parent[nodes[-1]]))
         return nodes[::-1]
-
-    def depth_first(self, max_depth: int | None = None) -> Iterator[tuple[int, int, Condition]]:
-        """(node, depth, its branch) for each node but the root, in reading order."""
-        first_child = self._tree.children_left.tolist()
-        waiting: list[tuple[int, int, Condition]] = []
-        node = depth = 0
-        while True:
-            if depth != max_depth and (first := first_child[node]) != LEAF:
-                branches = self.branches(node)
-                while branches:
-                    waiting.append((first + len(branches) - 1, depth + 1, branches.pop()))
-            if not waiting:
-                return
-            node, depth, _ = step = waiting.pop()
-            yield step
 
     def _place(self, node: int) -> tuple[int, int]:
         if not 0 < node < self._tree.node_count:
@@ -177,22 +168,32 @@ class Conditions:
                 for codes, share in zip(map(frozenset, groups), shares, strict=True)
             ]
         formula = None if kind == THRESHOLD else self._formula(kind, self._tree.terms[start:stop])
-        # A surrogate with two answers sends nothing to a multiway node's other children.
         sides: list[tuple[float | None, float | None]]
         sides = [(None, None if threshold == math.inf else threshold), (threshold, None)]
-        tests = []
-        for child, share in enumerate(shares):
-            low, high = sides[child != flipped] if child < 2 else (math.inf, None)
-            tests.append(
-                make(
-                    (position, column, formula, low, high, _NO_CODES, _NO_CODES, share, by_surrogate, notable)
-                )
-            )
-        return tests
+        if flipped:
+            sides.reverse()
+        # A surrogate with two answers sends nothing to a multiway node's other children.
+        sides += [(math.inf, None)] * (len(shares) - 2)
+        return [
+            make((position, column, formula, low, high, _NO_CODES, _NO_CODES, share, by_surrogate, notable))
+            for (low, high), share in zip(sides, shares, strict=True)
+        ]
 
     def _formula(self, kind: int, terms: np.ndarray) -> Formula:
         parts = (Term(at, self._columns[at], factor, centre) for at, factor, centre in terms.tolist())
         return Formula(_MEASURES[kind], tuple(parts))
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """For work on every node. Conditions form no cycles, and looking for some would take half the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def merged(conditions: Iterable[Condition]) -> list[Condition]:
@@ -210,24 +211,19 @@ def narrowed(earlier: Condition | None, later: Condition) -> Condition:
         later = later._replace(codes=rest - later.barred)
     if earlier is None:
         return later
+    position, column, formula, low, high, codes, barred, missing, by_surrogate, notable = later
     return Condition(
-        later.position,
-        later.column,
-        later.formula,
-        _tighter(max, earlier.low, later.low),
-        _tighter(min, earlier.high, later.high),
-        earlier.codes and earlier.codes & later.codes,
-        earlier.barred | later.barred if later.barred else earlier.barred,
-        earlier.missing * later.missing,
-        (earlier.by_surrogate or later.by_surrogate) and _admits_gaps(earlier) and _admits_gaps(later),
-        earlier.notable or later.notable,
+        position,
+        column,
+        formula,
+        low if earlier.low is None else earlier.low if low is None else max(earlier.low, low),
+        high if earlier.high is None else earlier.high if high is None else min(earlier.high, high),
+        earlier.codes and earlier.codes & codes,
+        earlier.barred | barred if barred else earlier.barred,
+        earlier.missing * missing,
+        (earlier.by_surrogate or by_surrogate) and _admits_gaps(earlier) and _admits_gaps(later),
+        earlier.notable or notable,
     )
-
-
-def _tighter(
-    pick: Callable[[float, float], float], first: float | None, second: float | None
-) -> float | None:
-    return second if first is None else first if second is None else pick(first, second)
 
 
 def _takes_the_rest(condition: Condition) -> bool:

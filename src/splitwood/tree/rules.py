@@ -1,12 +1,13 @@
 """A tree as a list of rules, one for each leaf."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.tree.conditions import Condition, Conditions, narrowed
+from splitwood.tree.conditions import Condition, Conditions, in_bulk, narrowed
 from splitwood.tree.model import Model, as_model
-from splitwood.tree.tree import Tree
+from splitwood.tree.tree import LEAF, Tree
 from splitwood.tree.wording import clause_text, joined
 
 
@@ -26,63 +27,73 @@ class Rule(NamedTuple):
         return f"Rule({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
+@in_bulk()
 def rules(fitted: Any) -> list[Rule]:
     """The rule of each leaf, in the order of the printed tree."""
     model = as_model(fitted)
     tree = model.tree
     predictions, n_rows = model.node_predictions.tolist(), tree.nodes["n_rows"].tolist()
     supports = (tree.nodes["weight"] / tree.nodes["weight"][0]).tolist()
+    shares = _class_shares(model)
     return [
-        Rule(leaf, text, predictions[leaf], n_rows[leaf], supports[leaf], class_shares(model, leaf), path)
+        Rule(leaf, text, predictions[leaf], n_rows[leaf], supports[leaf], shares(leaf), path)
         for leaf, text, path in _leaf_paths(model)
     ]
 
 
-def class_shares(model: Model, node: int) -> Any:
-    """{class: share} at a node; a list of them for several outputs; None in regression."""
-    if model.target.classes is None:
-        return None
-    outputs = [
-        dict(zip(classes.tolist(), shares, strict=False))
-        for classes, shares in zip(model.target.classes, model.tree.value[node].tolist(), strict=True)
-    ]
-    return outputs[0] if len(outputs) == 1 else outputs
-
-
 def leaves_below(tree: Tree) -> list[int]:
     """How many leaves each node has under it; 1 for a leaf."""
-    counts, parent = tree.is_leaf.astype(int).tolist(), tree.parent.tolist()
-    for node in range(len(counts) - 1, 0, -1):
-        counts[parent[node]] += counts[node]
-    return counts
+    return summed_below(tree, tree.is_leaf.astype(int))
+
+
+def summed_below(tree: Tree, amounts: np.ndarray) -> list:
+    """Each node's amount, with those of all the nodes under it."""
+    sums, parent = amounts.tolist(), tree.parent.tolist()
+    for node in range(len(sums) - 1, 0, -1):
+        sums[parent[node]] += sums[node]
+    return sums
+
+
+def reading_order(tree: Tree, is_end: np.ndarray) -> np.ndarray:
+    """The nodes in the order of the printed tree, which stops at those in the mask."""
+    first = tree.nodes["first_child"].tolist()
+    count = np.where(is_end, 0, tree.nodes["n_children"]).tolist()
+    order, waiting = [], [0]
+    while waiting:
+        order.append(node := waiting.pop())
+        if count[node]:
+            waiting += range(first[node] + count[node] - 1, first[node] - 1, -1)
+    return np.array(order)
 
 
 def leaf_order(tree: Tree) -> np.ndarray:
     """The leaves in the order of the printed tree."""
-    first, count = tree.nodes["first_child"].tolist(), tree.nodes["n_children"].tolist()
-    leaves, waiting = [], [0]
+    order = reading_order(tree, tree.is_leaf)
+    return order[tree.is_leaf[order]]
+
+
+def _class_shares(model: Model) -> Callable[[int], Any]:
+    """Gives a node's `Rule.shares`."""
+    if model.target.classes is None:
+        return lambda node: None
+    labels, value = [classes.tolist() for classes in model.target.classes], model.tree.value
+    if len(labels) == 1:
+        return lambda node: dict(zip(labels[0], value[node, 0].tolist(), strict=True))
+    return lambda node: list(map(dict, map(zip, labels, value[node].tolist())))
+
+
+def _leaf_paths(model: Model) -> Iterator[tuple[int, str, tuple[Condition, ...]]]:
+    conditions, last_child = Conditions(model), model.tree.children_right.tolist()
+    # Each node comes with the merged conditions of its path, and their words.
+    waiting: list[tuple[int, dict[object, Condition], dict[object, str]]] = [(0, {}, {})]
     while waiting:
-        node = waiting.pop()
-        if count[node]:
-            waiting += reversed(range(first[node], first[node] + count[node]))
-        else:
-            leaves.append(node)
-    return np.array(leaves)
-
-
-def _leaf_paths(model: Model) -> list[tuple[int, str, tuple[Condition, ...]]]:
-    if model.tree.node_count == 1:
-        return [(0, joined([]), ())]
-    found = []
-    # The merged conditions, and their words, at each depth of the path in hand.
-    trail: list[tuple[dict[object, Condition], dict[object, str]]] = [({}, {})]
-    for node, depth, branch in Conditions(model).depth_first():
-        path, clauses = trail[depth - 1][0].copy(), trail[depth - 1][1].copy()
-        subject = branch.subject
-        path[subject] = narrowed(path.get(subject), branch)
-        clauses[subject] = clause_text(path[subject])
-        if model.tree.is_leaf[node]:
-            found.append((node, joined(list(clauses.values())), tuple(path.values())))
-        else:
-            trail[depth:] = [(path, clauses)]
-    return found
+        node, path, clauses = waiting.pop()
+        if (child := last_child[node]) == LEAF:
+            yield node, joined(clauses.values()), tuple(path.values())
+            continue
+        branches = conditions.branches(node)
+        earlier = path.get(subject := branches[0].subject)
+        for branch in reversed(branches):
+            both = narrowed(earlier, branch)
+            waiting.append((child, {**path, subject: both}, {**clauses, subject: clause_text(both)}))
+            child -= 1

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, lru_cache
 from typing import Any
@@ -57,7 +58,20 @@ def share_text(share: float) -> str:
     """A percentage that reads 0% or 100% only when it is."""
     if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+    return f"{round(1000 * share, 0) / 10:.1f}".removesuffix(".0") + "%"
+
+
+def share_texts(shares: Sequence[float]) -> list[str]:
+    """Parts of a whole as percentages that add up to 100, unless equal parts would have to differ."""
+    tenths = [round(1000 * share) for share in shares]
+    if excess := sum(tenths) - 1000:
+        step = 1 if excess > 0 else -1
+        furthest = sorted(range(len(shares)), key=lambda at: step * (1000 * shares[at] - tenths[at]))
+        moved, kept = furthest[: abs(excess)], furthest[abs(excess) :]
+        if kept and shares[moved[-1]] != shares[kept[0]]:
+            for at in moved:
+                tenths[at] -= step
+    return [share_text(n / 1000 if 0 < n < 1000 else share) for n, share in zip(tenths, shares, strict=True)]
 
 
 def threshold_text(

@@ -1,14 +1,26 @@
 """Conditions and predictions in the user's names, levels and dates."""
 
 import math
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Condition, Formula, Term
+from splitwood.tree.conditions import Condition, Conditions, Formula, Term
 from splitwood.tree.model import Model
+from splitwood.tree.records import THRESHOLD
 from splitwood.tree.tree import Tree
-from splitwood.tree.values import amount_text, level_text, number_text, printable, share_text, threshold_text
+from splitwood.tree.values import (
+    amount_text,
+    level_text,
+    number_text,
+    printable,
+    share_text,
+    share_texts,
+    threshold_text,
+)
 
 # A longer list of levels gives way to the list of those that fail, where that is shorter and says the same.
 _FEW_LEVELS = 8
@@ -39,6 +51,28 @@ def condition_text(condition: Condition, style: Style = EXACT) -> str:
     return text if subject else text.lstrip()
 
 
+def branch_texts(model: Model, inner: np.ndarray, style: Style = EXACT) -> list[str]:
+    """By node, the `condition_text` of each branch that leaves one of the nodes `inner`."""
+    tree, columns, texts = model.tree, model.schema.columns, [""] * model.tree.node_count
+    nodes = tree.nodes[inner]
+    first, asked, weight = nodes["first_child"], tree.questions[nodes["question"]], tree.nodes["weight"]
+    # Most of a large tree is cuts of numbers with nothing to say of gaps, and those need no `Condition`.
+    plain = np.array([column.kind == "number" for column in columns])[asked["column"]]
+    plain &= (asked["kind"] == THRESHOLD) & (asked["threshold"] < np.inf) & ~nodes["saw_missing"]
+    plain &= nodes["missing_child"] == (weight[first + 1] >= weight[first])
+    subjects = [f"{printable(column.name)} " * style.named for column in columns]
+    rounded, decimals, at_most = style.rounded, style.decimals, "≤" if style.rounded else "<="
+    cuts = (part[plain].tolist() for part in (first, asked["column"], asked["threshold"]))
+    for child, at, threshold in zip(*cuts, strict=True):
+        cut = threshold_text(columns[at], threshold, rounded, decimals)
+        texts[child], texts[child + 1] = f"{subjects[at]}{at_most} {cut}", f"{subjects[at]}> {cut}"
+    conditions = Conditions(model)
+    for node, child in zip(inner[~plain].tolist(), first[~plain].tolist(), strict=True):
+        for at, branch in enumerate(conditions.branches(node), child):
+            texts[at] = condition_text(branch, style)
+    return texts
+
+
 def path_text(conditions: list[Condition], style: Style = EXACT) -> str:
     return joined([clause_text(condition, style) for condition in conditions])
 
@@ -46,10 +80,11 @@ def path_text(conditions: list[Condition], style: Style = EXACT) -> str:
 def clause_text(condition: Condition, style: Style = EXACT) -> str:
     """`condition_text`, in brackets if an `and` beside it could be misread."""
     text = condition_text(condition, style)
-    return f"({text})" if style.gaps and gaps_text(condition) and not condition.passes_no_value else text
+    has_or = style.gaps and condition.notable and gaps_text(condition) and not condition.passes_no_value
+    return f"({text})" if has_or else text
 
 
-def joined(clauses: list[str]) -> str:
+def joined(clauses: Iterable[str]) -> str:
     return " and ".join(clauses) or "every row"
 
 
@@ -114,17 +149,15 @@ def target_text(model: Model) -> str:
     return "" if model.target.names == ("y",) else ", ".join(map(printable, model.target.names))
 
 
-def shares_text(classes: list, shares: list[float]) -> str:
+def shares_text(classes: list, shares: Sequence[float]) -> str:
     """Such as `no 17%, yes 83%`. Of more than two classes, only the commonest few that occur."""
     shown = list(range(len(classes)))
     if len(shown) > 2:
         shown = sorted((at for at in shown if shares[at]), key=lambda at: -shares[at])
     # "0 17%, 1 83%" would run two numbers together.
     form = "{share} class {label}" if type(classes[0]) in (int, float) else "{label} {share}"
-    texts = [
-        form.format(label=level_text(classes[at]), share=share_text(shares[at]))
-        for at in shown[:_FEW_CLASSES]
-    ]
+    percents = share_texts(shares)
+    texts = [form.format(label=level_text(classes[at]), share=percents[at]) for at in shown[:_FEW_CLASSES]]
     if len(shown) > _FEW_CLASSES:
         texts.append(f"{len(shown) - _FEW_CLASSES} more")
     return ", ".join(texts)
@@ -147,8 +180,8 @@ def rows_text(n_rows: float) -> str:
 
 def _has_ties(tree: Tree) -> bool:
     """Whether a node's default branch weighs the same as a sibling."""
-    parent, weight = tree.nodes[tree.parent[1:]], tree.nodes["weight"]
-    as_heavy = weight[1:] == weight[parent["first_child"] + parent["missing_child"]]
+    weight, default = tree.nodes["weight"], tree.nodes["first_child"] + tree.nodes["missing_child"]
+    as_heavy = weight[1:] == weight[default[tree.parent[1:]]]
     return bool(as_heavy.sum() > tree.node_count - tree.n_leaves)
 
 
