@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import splitwood as sw
-from splitwood.plot.layout import top_of
+from splitwood.analysis.withholding import discreet_contents
 from splitwood.plot.sample import read_sample
-from splitwood.plot.scene import Contents, compose
+from splitwood.plot.scene import compose
 from splitwood.tree.conditions import Conditions
 from splitwood.tree.values import cell_text, printable
-from splitwood.tree.walk import apply
+from splitwood.tree.walk import apply, predicted
 from splitwood.tree.wording import clause_text, outputs_text
 from tests.plot.samples import rows_for
 from tests.plot.test_scene import long_model, overlaps
@@ -149,15 +149,19 @@ def test_a_typed_row_reaches_the_leaf_that_apply_gives(opened, options):
     rows = [[typed(*pair) for pair in zip(model.schema.columns, row, strict=True)] for row in matrix.tolist()]
     leaves, outcomes = zip(*page.evaluate(TYPE_ROWS, rows), strict=True)
     assert list(leaves) == apply(model.tree, cells).tolist()
-    for outcome, prediction in zip(outcomes, model.predict(cells).reshape(150, -1).tolist(), strict=True):
-        assert f": {outputs_text(model, prediction[-1:])}" in outcome
+    is_withheld = predicted(model.tree, cells, (model.tree.nodes["n_rows"] == 1) * 1.0) > 0
+    assert 0 < is_withheld.sum() < 100
+    predictions = model.predict(cells).reshape(150, -1).tolist()
+    for outcome, prediction, withheld in zip(outcomes, predictions, is_withheld, strict=True):
+        assert ("Withheld" if withheld else f": {outputs_text(model, prediction[-1:])}") in outcome
 
 
 def test_the_page_has_the_pictures_layout_and_no_text_overlaps(opened):
     model = long_model(38)
     page = opened(model)
     page.click("#open-all")
-    scene = compose(model, Contents(top_of(model.tree, 100), sample=read_sample(model, *rows_for(model))))
+    contents = discreet_contents(model.tree, 100)._replace(sample=read_sample(model, *rows_for(model)))
+    scene = compose(model, contents)
     places = dict(
         page.eval_on_selector_all(
             ".node",

@@ -119,3 +119,14 @@ def test_the_target_of_a_lone_held_out_row_is_not_given_as_a_mean(tmp_path):
     page = page_of(model, X, y, tmp_path, test=(X[[0, 18, 19]], [7.777, 16, 17]), refits=0)
     assert "7.777" not in page
     assert "held out: 16.5 (n=2)" in page
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+@pytest.mark.parametrize("max_leaves", [2, 100])
+def test_the_target_of_a_leaf_of_one_row_is_withheld(missing, max_leaves, tmp_path):
+    X, y = np.arange(40.0)[:, None], np.arange(40.0) // 10
+    y[-1] = 987.654
+    model = sw.DecisionTreeRegressor(missing=missing).fit(X, y)
+    page = page_of(model, X, y, tmp_path, test=(X, y), refits=0, max_leaves=max_leaves)
+    assert "(withheld)" in page
+    assert not re.search(r"987\.[67]", page)

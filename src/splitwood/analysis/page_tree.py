@@ -2,10 +2,8 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from splitwood.analysis.summary import Sortable
-from splitwood.plot.key import Key, short_number
+from splitwood.plot.key import WITHHELD, Key, short_number
 from splitwood.plot.layout import GAP, interest
 from splitwood.plot.sample import Observed, by_node
 from splitwood.plot.scene import FADED, Contents, Scene, compose
@@ -14,7 +12,7 @@ from splitwood.plot.svg import drawing_svg
 from splitwood.tree.conditions import Conditions
 from splitwood.tree.model import Model
 from splitwood.tree.rules import leaves_below
-from splitwood.tree.values import share_text
+from splitwood.tree.values import share_text, share_texts
 from splitwood.tree.wording import Style, clause_text, condition_text, prediction_text, rows_text
 
 _WORDING = Style(max_levels=40)
@@ -40,7 +38,7 @@ class RuleLine(NamedTuple):
 class PageTree:
     def __init__(self, model: Model, contents: Contents) -> None:
         self._model, self._outline = model, contents.outline
-        self.key = Key(model, contents.output, contents.outline)
+        self.key = Key(model, contents.output, contents.outline, contents.withheld)
         self.scene: Scene = compose(model, contents, foldable=True)
         self._conditions = Conditions(model)
         self._clauses = {
@@ -66,11 +64,12 @@ class PageTree:
 
     def rules(self) -> list[RuleLine]:
         """From the left of the picture to its right."""
-        model, counts, lines = self._model, leaves_below(self._model.tree), []
+        counts, lines = leaves_below(self._model.tree), []
         ends = [node for node, children in self._outline.items() if not children]
         for node in sorted(ends, key=self._conditions.lineage):
-            text, support = prediction_text(model, node), self._support(node)
-            answer = Sortable(text, text if self.key.classes else float(self.key.values[node, 0]))
+            text, support = self._answer(node), self._support(node)
+            order = text if self.key.classes else float(self.key.values[node, 0])
+            answer = Sortable(text, "" if node in self.key.withheld else order)
             cells = [Sortable(share_text(support), round(support, 7))]
             cells += [cell for results in self._results.values() for cell in results[node]]
             lines.append(
@@ -101,16 +100,14 @@ class PageTree:
 
     def _node(self, node: int) -> dict[str, Any]:
         model, key, spot, children = self._model, self.key, self.scene.spots[node], self._outline[node]
-        answer = prediction_text(model, node)
+        answer = self._answer(node)
         words = (
             [condition_text(branch, _WORDING) for branch in self._conditions.branches(node)]
             if children
             else [answer]
         )
-        commonest = np.argsort(-key.values[node], kind="stable")[
-            : _LISTED_SHARES if key.classes else 0
-        ].tolist()
-        shares = {at: float(key.values[node, at]) for at in commonest}
+        shares = key.values[node].tolist() if key.classes and node not in key.withheld else []
+        commonest, percents = sorted(range(len(shares)), key=lambda at: -shares[at]), share_texts(shares)
         surrogates = self._conditions.surrogates(children[0]) if children else []
         return {
             "id": node,
@@ -126,12 +123,17 @@ class PageTree:
             "answer": answer,
             "words": " ".join(words),
             "facts": [self._fact(source, results[node]) for source, results in self._results.items()],
-            "shares": [(at, round(share, 3), share_text(share)) for at, share in shares.items() if share],
+            "shares": [
+                (at, round(shares[at], 3), percents[at]) for at in commonest[:_LISTED_SHARES] if shares[at]
+            ],
             "surrogates": [
                 f"{condition_text(one.condition, _WORDING)} (agrees for {share_text(one.agreement)})"
                 for one in surrogates
             ],
         }
+
+    def _answer(self, node: int) -> str:
+        return WITHHELD if node in self.key.withheld else prediction_text(self._model, node)
 
     def _fact(self, source: str, result: Result) -> str:
         fact, outcome = f"{source.capitalize()}: {rows_text(float(result.n_rows.order))}", result.outcome.text

@@ -18,15 +18,15 @@ from splitwood.analysis.routes import fields, routing
 from splitwood.analysis.scores import confusion, judge, main_score, measures, score_text
 from splitwood.analysis.stability import Stability, measure_stability
 from splitwood.analysis.summary import summarise
+from splitwood.analysis.withholding import discreet_contents, masked
 from splitwood.estimators.classifier import DecisionTreeClassifier
 from splitwood.estimators.regressor import DecisionTreeRegressor
 from splitwood.export.colours import INK, RAMP
 from splitwood.export.options import check_count
 from splitwood.plot.key import Key, leaves_text, short_number
-from splitwood.plot.layout import top_of
 from splitwood.plot.pruning import path_of
 from splitwood.plot.sample import Sample, check_output, read_test
-from splitwood.plot.scene import Contents, footnotes
+from splitwood.plot.scene import Contents
 from splitwood.plot.svg import FONTS
 from splitwood.tree.atomic import replacing
 from splitwood.tree.importance import feature_importances
@@ -69,9 +69,10 @@ def report(
     """Writes the report of a fitted model, and returns its path.
 
     `X` and `y` are the training rows, and `test=(X, y)` are rows that the model never saw. The file holds
-    aggregates only. It draws up to `max_leaves` leaves, and traces a typed row through all of them. The
-    model is fitted again `refits` times for its stability, and once more if it has no cross-validated
-    pruning curve; `refits=0` leaves both out. `output` picks the output that is coloured and charted.
+    aggregates only, so a leaf of one row has its answer withheld. It draws up to `max_leaves` leaves, and
+    traces a typed row through all of them. The model is fitted again `refits` times for its stability,
+    and once more if it has no cross-validated pruning curve; `refits=0` leaves both out.
+    `output` picks the output that is coloured and charted.
     """
     fitted, model = model, as_model(model)
     check_output(model, output)
@@ -80,7 +81,8 @@ def report(
         check_count("refits, unless it is 0,", refits, 2, optional=False)
     refitter = Refitter(fitted, X, y, sample_weight, groups)
     held_out = None if test is None else read_test(model, test)
-    contents = Contents(top_of(model.tree, max_leaves), output=output, sample=refitter.sample, test=held_out)
+    contents = discreet_contents(model.tree, max_leaves)
+    contents = contents._replace(output=output, sample=refitter.sample, test=held_out)
     with replacing(path) as temporary:
         page = _page(model, contents, _refitted(fitted, refitter, refits), title)
         temporary.write_text(page, encoding="utf-8")
@@ -104,7 +106,7 @@ def _refitted(fitted: Any, refitter: Refitter, refits: int) -> Refits:
 
 def _page(model: Model, contents: Contents, refits: Refits, title: str | None) -> str:
     assert contents.sample is not None
-    tree, drawn = model.tree, PageTree(model, contents)
+    tree, drawn = model.tree, PageTree(masked(model), contents)
     samples = {"training": contents.sample} | ({} if contents.test is None else {"held-out": contents.test})
     importances, summary = feature_importances(tree), summarise(model, contents.sample)
     ranked = np.argsort(-importances, kind="stable")[: np.count_nonzero(importances)].tolist()
@@ -121,7 +123,8 @@ def _page(model: Model, contents: Contents, refits: Refits, title: str | None) -
         subtitle=_subtitle(model, contents.sample),
         key=drawn.key,
         data=_script_text(drawn.data() | routing(model)),
-        notes=" ".join(footnotes(model, drawn.scene.outline, drawn.scene.spots)),
+        notes=drawn.scene.footnotes,
+        withholds=bool(contents.withheld),
         fields=fields(model),
         rules=drawn.rules(),
         rule_headings=drawn.rule_headings(),

@@ -4,12 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from splitwood.analysis.withholding import is_lone
 from splitwood.table.schema import Column
+from splitwood.tree.file_format import spelled
 from splitwood.tree.model import Model
 from splitwood.tree.records import LEVELS, THRESHOLD
 from splitwood.tree.tree import Tree, spans
 from splitwood.tree.values import cell_text, printable
 
+_WITHHELD = -1  # no place in `values`
 _EXAMPLES = {"number": "1234.5", "datetime": "2024-12-31 or 2024-12-31 18:30", "duration": "2d 3h 30min"}
 
 
@@ -52,10 +55,11 @@ def _field(tree: Tree, position: int, column: Column) -> Field:
 def routing(model: Model) -> dict[str, Any]:
     """A leaf's route is its place in `values`; a split's is [first child, missing child, *questions]."""
     tree, columns = model.tree, model.schema.columns
-    values, places = np.unique(tree.value[tree.is_leaf], axis=0, return_inverse=True)
-    routes: list[Any] = [0] * tree.node_count
-    for leaf, place in zip(np.flatnonzero(tree.is_leaf).tolist(), places.ravel().tolist(), strict=True):
-        routes[leaf] = place
+    told = tree.is_leaf & ~is_lone(tree)
+    values, places = np.unique(tree.value[told], axis=0, return_inverse=True)
+    place_of = np.full(tree.node_count, _WITHHELD)
+    place_of[told] = places.ravel()
+    routes: list[Any] = place_of.tolist()
     divisions: list[Any] = [0] * tree.node_count
     for node in np.flatnonzero(~tree.is_leaf).tolist():
         first, n_children, question, n_questions, missing_child, *_ = tree.nodes[node].item()
@@ -98,6 +102,4 @@ def _rounded(number: float) -> float | str:
 
 def _plain(number: float) -> float | str:
     """Short, and legal in JSON."""
-    if np.isinf(number):
-        return "Infinity" if number > 0 else "-Infinity"
-    return int(number) if number.is_integer() and abs(number) < 1e15 else number
+    return int(number) if number.is_integer() and abs(number) < 1e15 else spelled(number)

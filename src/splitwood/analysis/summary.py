@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from splitwood.analysis.withholding import FEW_ROWS
 from splitwood.plot.key import short_number
 from splitwood.plot.sample import Sample, column_cells
 from splitwood.table.schema import Column
 from splitwood.tree.model import Model
 from splitwood.tree.values import cell_text, printable, share_text
 
-_MAX_UNUSED, _COMMON_LEVELS, _FEW_ROWS = 200, 3, 5
+_MAX_UNUSED, _COMMON_LEVELS = 200, 3
 _DAY = 86_400e6
 _KINDS = {"boolean": "true or false", "datetime": "date", "ordered": "ordered levels", "category": "levels"}
 
@@ -46,7 +47,7 @@ def summarise(model: Model, sample: Sample) -> list[ColumnSummary]:
 
 def _described(column: Column, present: np.ndarray) -> str:
     """No extreme and no rare level is given, since either may point at one row."""
-    if len(present) < _FEW_ROWS:
+    if len(present) < FEW_ROWS:
         return ""
     if column.kind == "boolean":
         return f"{share_text(present.mean())} true"
@@ -67,7 +68,7 @@ def _commonest_levels(column: Column, counts: np.ndarray) -> str:
     listed = [
         f"{cell_text(column, code)} ({share_text(counts[code] / counts.sum())})"
         for code in commonest
-        if counts[code] >= _FEW_ROWS
+        if counts[code] >= FEW_ROWS
     ]
     if not listed:
         return size

@@ -93,7 +93,7 @@ class _Writer:
         """The routes from a node are tried in order, so one that ends a choice needs no test of its own."""
         done: dict[int, str] = {}
         for top, routes, margin in self._plan(_CASE_NESTING):
-            *ends, otherwise = (done.pop(end, None) or str(end) for _, end in routes)
+            *ends, otherwise = (done.pop(end, str(end)) for _, end in routes)
             tests = (
                 _chained(" AND ", [self._takes(node, child) for node, child, is_last in steps if not is_last])
                 for steps, _ in routes[:-1]

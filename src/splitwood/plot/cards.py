@@ -8,7 +8,7 @@ import numpy as np
 from splitwood.export.colours import INK, MUTED, PAPER, RULE, tint
 from splitwood.export.options import Look
 from splitwood.plot.charts import NARROW, WIDE, share_bar, spread_bar
-from splitwood.plot.key import Key, short_number
+from splitwood.plot.key import WITHHELD, Key, short_number
 from splitwood.plot.lettering import paragraph
 from splitwood.plot.sample import Observed
 from splitwood.plot.shapes import Box, Drawing, Font, Words
@@ -68,16 +68,18 @@ class Cards:
 
     def answer(self, node: int, extras: Extras) -> Drawing:
         """A leaf, or a folded node as the leaf that it would be."""
-        card = Drawing()
-        for line in self._predictions(node):
+        card, facts = Drawing(), [self._size(node)]
+        if node in self._key.withheld:
+            card.add_below(paragraph(WITHHELD, _BRANCH, WIDE))
+        else:
             font = _TITLE if self._model.tree.n_outputs == 1 else _STRONG
-            card.add_below(paragraph(line, font, WIDE))
-        card.add_below(extras.chart or self._summary(node), 3)
-        facts = [self._size(node)]
-        if self._key.classes:
-            facts.insert(0, self._share(float(self._key.values[node].max())))
-        elif self._spreads[node] > 0:
-            facts.insert(0, "± " + self._number(self._spreads[node]))
+            for line in self._predictions(node):
+                card.add_below(paragraph(line, font, WIDE))
+            card.add_below(extras.chart or self._summary(node), 3)
+            if self._key.classes:
+                facts.insert(0, self._share(float(self._key.values[node].max())))
+            elif self._spreads[node] > 0:
+                facts.insert(0, "± " + self._number(self._spreads[node]))
         self._add_details(card, node, [" · ".join(facts), extras.held_out], extras)
         colour, folded = self._key.of_node(node), not self._model.tree.is_leaf[node]
         if folded:

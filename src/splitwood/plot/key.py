@@ -1,10 +1,10 @@
 """What the colours of a picture mean."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 
-from splitwood.export.colours import MUTED, class_colours, ramp
+from splitwood.export.colours import MUTED, RULE, class_colours, ramp
 from splitwood.plot.lettering import shortened, text_width
 from splitwood.plot.sample import Observed
 from splitwood.plot.shapes import Box, Drawing, Font, Words
@@ -13,14 +13,17 @@ from splitwood.tree.values import printable
 
 _NAME, _ENTRY = Font(9, bold=True), Font(9)
 _LINE = 15.0
+WITHHELD = "(withheld)"
 
 
 class Key:
     """Colours for one output: one for each class, or a ramp over what the given nodes predict."""
 
-    def __init__(self, model: Model, output: int, nodes: Iterable[int]) -> None:
+    def __init__(
+        self, model: Model, output: int, nodes: Iterable[int], withheld: Container[int] = ()
+    ) -> None:
         tree = model.tree
-        self.output, self.name = output, printable(model.target.names[output])
+        self.output, self.name, self.withheld = output, printable(model.target.names[output]), withheld
         self.values = tree.value[:, output, : tree.n_classes[output]]
         self.classes: list[str] = []
         self.colours: list[str] = []
@@ -34,6 +37,8 @@ class Key:
         return ramp((number - self.low) / (self.high - self.low) if self.high > self.low else 0.5)
 
     def of_node(self, node: int) -> str:
+        if node in self.withheld:
+            return RULE
         if self.classes:
             return self.colours[commonest(self.values[node])]
         return self.of_number(float(self.values[node, 0]))
@@ -50,7 +55,9 @@ class Key:
 
         The mean of one row would give its target away, so there is none.
         """
-        if not seen.weight.any() or (not self.classes and (seen.rows == seen.rows[0]).all()):
+        if node in self.withheld or not seen.weight.any():
+            return None
+        if not self.classes and (seen.rows == seen.rows[0]).all():
             return None
         scored = seen.target == commonest(self.values[node]) if self.classes else seen.target
         return float(np.average(scored, weights=seen.weight))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from splitwood.export.colours import BLUE, INK, MUTED, ORANGE
 from splitwood.plot.axes import count_scale, curve_axes
 from splitwood.plot.key import leaves_text, short_number
-from splitwood.prune.weakest_link import weakest_links
+from splitwood.prune.resizing import links_of
 from splitwood.tree.model import Model, PruningPath, as_model
 
 _MAX_POINTS = 200
@@ -25,11 +25,9 @@ def plot_pruning(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def path_of(fitted: Any) -> PruningPath:
     """An estimator's path goes on to the unpruned tree, which a bare model does not keep."""
-    if not isinstance(fitted, Model):
-        return fitted.pruning_path_
-    return (
-        fitted.pruning_path or weakest_links(fitted.tree, fitted.parameters.get("ccp_risk", "impurity")).path
-    )
+    if isinstance(fitted, Model):
+        return fitted.pruning_path or links_of(fitted, None).path
+    return fitted.pruning_path_
 
 
 def draw_path(model: Model, path: PruningPath, ax: Axes | None) -> Axes:

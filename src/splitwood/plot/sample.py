@@ -120,6 +120,16 @@ def by_node(tree: Tree, outline: Outline, sample: Sample, output: int) -> Iterat
         yield node, Observed(here, shares[at], sample.targets[here, output], shares[at] * sample.weight[here])
 
 
+def nodes_of_row(model: Model, cells: Cells, row: int) -> set[int]:
+    """Every node that a row, or a part of it, passes."""
+    passed = {0}
+    for node in arrivals(model.tree, cells, np.array([row])).leaf.tolist():
+        while node not in passed:
+            passed.add(node)
+            node = int(model.tree.parent[node])
+    return passed
+
+
 def asked_values(tree: Tree, node: int, cells: Cells, rows: np.ndarray) -> np.ndarray:
     """What a node's own question reads of each row: a cell, or a formula's number."""
     question = int(tree.nodes["question"][node])

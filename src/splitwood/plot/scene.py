@@ -8,19 +8,18 @@ import numpy as np
 
 from splitwood.export.colours import GRID, MUTED, RULE, mixed, tint
 from splitwood.export.options import Look
-from splitwood.plot.cards import GAP_MARK, Cards, Extras
+from splitwood.plot.cards import Cards, Extras
 from splitwood.plot.charts import central_span, split_chart, target_histogram
 from splitwood.plot.key import Key, short_number
 from splitwood.plot.layout import Outline, centres
 from splitwood.plot.lettering import paragraph
-from splitwood.plot.sample import Sample, asked_values, by_node
+from splitwood.plot.notes import footnotes, row_sentence
+from splitwood.plot.sample import Sample, asked_values, by_node, nodes_of_row
 from splitwood.plot.shapes import Drawing, Font
 from splitwood.table.cells import Cells
 from splitwood.tree.conditions import Conditions
-from splitwood.tree.model import Model, commonest
+from splitwood.tree.model import Model
 from splitwood.tree.values import cell_text
-from splitwood.tree.walk import arrivals
-from splitwood.tree.wording import ROUNDED, gaps_note, outputs_text, path_text
 
 MARGIN = 10.0
 FADED = mixed(GRID, RULE, 0.3)  # an edge that a highlighted row does not take
@@ -36,6 +35,8 @@ class Contents(NamedTuple):
     sample: Sample | None = None
     test: Sample | None = None
     row: tuple[Cells, int] | None = None
+    withheld: frozenset[int] = frozenset()  # nodes whose answer is not shown
+    least_charted: int = 0  # a node with fewer rows gets no chart
 
 
 class Edge(NamedTuple):
@@ -70,6 +71,7 @@ class Scene:
     spots: dict[int, Spot]
     x: dict[int, float]
     legend: Drawing
+    footnotes: str
     notes: Drawing
     width: float
     height: float
@@ -103,7 +105,7 @@ class Scene:
 
 def compose(model: Model, contents: Contents, foldable: bool = False) -> Scene:
     outline, tree = contents.outline, model.tree
-    key = Key(model, contents.output, outline)
+    key = Key(model, contents.output, outline, contents.withheld)
     cards, conditions = Cards(model, key, contents.look, list(outline)), Conditions(model)
     asking, answering = _extras(model, contents, key, cards, foldable)
     drawn = {
@@ -115,9 +117,9 @@ def compose(model: Model, contents: Contents, foldable: bool = False) -> Scene:
     for node in filter(outline.get, outline):
         labels.update(zip(outline[node], map(cards.branch, conditions.branches(node)), strict=True))
 
-    x = centres(outline, {node: max(drawn[node].width, labels[node].width) for node in outline})
-    halves = {node: max(drawn[node].width, labels[node].width) / 2 for node in outline}
-    left, right = min(x[n] - halves[n] for n in outline), max(x[n] + halves[n] for n in outline)
+    widths = {node: max(drawn[node].width, labels[node].width) for node in outline}
+    x = centres(outline, widths)
+    left, right = min(x[n] - widths[n] / 2 for n in outline), max(x[n] + widths[n] / 2 for n in outline)
     width = max(right - left, _NARROWEST_PICTURE)
     legend = key.legend(width)
 
@@ -132,18 +134,20 @@ def compose(model: Model, contents: Contents, foldable: bool = False) -> Scene:
         bottom = floor + 24 + 1.1 * float(thickness[below].max())
         top = bottom + max(labels[node].height for node in below) + 6
         for node in filter(outline.get, level):
-            widths = thickness[outline[node]]
-            sides = (np.append(0, widths.cumsum()) - widths.sum() / 2) * min(1, 50 / widths.sum())
+            strands = thickness[outline[node]]
+            sides = (np.append(0, strands.cumsum()) - strands.sum() / 2) * min(1, 50 / strands.sum())
             for child, (low, high) in zip(outline[node], pairwise(sides.tolist()), strict=True):
                 colour = _edge_colour(key, child, None if contents.row is None else asking[child].on_path)
                 edge = Edge((low + high) / 2, floor, bottom, float(thickness[child]), colour)
                 spots[child] = Spot(top, drawn[child], folded.get(child), labels[child], edge)
         level = below
 
-    notes = _notes(model, contents, spots, width)
+    remarks = footnotes(model, outline, list(labels.values()))
+    notes = _notes(model, contents, remarks, width)
     shift = MARGIN + (width - right - left) / 2
     x = {node: x[node] + shift for node in outline}
-    return Scene(outline, spots, x, legend, notes, width + 2 * MARGIN, floor + 12 + notes.height + MARGIN)
+    height = floor + 12 + notes.height + MARGIN
+    return Scene(outline, spots, x, legend, remarks, notes, width + 2 * MARGIN, height)
 
 
 def _edge_colour(key: Key, node: int, on_path: bool | None) -> str:
@@ -157,22 +161,23 @@ def _extras(
 ) -> tuple[dict[int, Extras], dict[int, Extras]]:
     """For each node as a question, and as an answer."""
     tree, outline, conditions = model.tree, contents.outline, Conditions(model)
-    asking = dict.fromkeys(outline, Extras())
+    asking, answering = dict.fromkeys(outline, Extras()), dict.fromkeys(outline, Extras())
     if contents.row is not None:
         cells, row = contents.row
         for node in outline.keys() & nodes_of_row(model, cells, row):
-            asking[node] = Extras(on_path=True)
-    answering = asking.copy()
-    if contents.row is not None:
-        for node in (node for node in outline if outline[node] and asking[node].on_path):
-            value, first = asked_values(tree, node, cells, np.array([row]))[0], conditions.branches(node)[0]
-            by_formula = first.formula is not None and not np.isnan(value)
-            text = short_number(value) if by_formula else cell_text(first.column, value, rounded=True)
-            asking[node] = asking[node]._replace(row_value=text)
+            asking[node] = answering[node] = Extras(on_path=True)
+            if outline[node]:
+                value, first = (
+                    asked_values(tree, node, cells, np.array([row]))[0],
+                    conditions.branches(node)[0],
+                )
+                by_formula = first.formula is not None and not np.isnan(value)
+                text = short_number(value) if by_formula else cell_text(first.column, value, rounded=True)
+                asking[node] = Extras(on_path=True, row_value=text)
     if (sample := contents.sample) is not None:
         span = central_span(sample.targets[sample.weight > 0, contents.output])
         for node, seen in by_node(tree, outline, sample, contents.output):
-            if not seen.weight.any():
+            if not seen.weight.any() or len(seen.rows) < contents.least_charted or node in key.withheld:
                 continue
             if outline[node]:
                 values = asked_values(tree, node, sample.cells, seen.rows)
@@ -186,54 +191,11 @@ def _extras(
     return asking, answering
 
 
-def nodes_of_row(model: Model, cells: Cells, row: int) -> set[int]:
-    """Every node that a row, or a part of it, passes."""
-    passed = {0}
-    for node in arrivals(model.tree, cells, np.array([row])).leaf.tolist():
-        while node not in passed:
-            passed.add(node)
-            node = int(model.tree.parent[node])
-    return passed
-
-
-def footnotes(model: Model, outline: Outline, spots: dict[int, Spot]) -> list[str]:
-    """What the picture's marks mean, for those that it has."""
-    tree, labels, sentences = model.tree, [spot.label for spot in spots.values()], []
-    if any(len(label.boxes) > 1 for label in labels):
-        unanswered = ", if no surrogate answers" if (tree.nodes["n_questions"] > 1).any() else ""
-        sentences.append(f"The {GAP_MARK} marks where a missing value would go{unanswered}.")
-    elif tree.divides and tree.n_leaves > 1:
-        sentences.append(gaps_note(model))
-    if any("≈" in words.text for label in labels for words in label.words):
-        sentences.append("≈ marks a rounded threshold.")
-    if model.target.classes is not None and not np.allclose(tree.nodes["weight"], tree.nodes["n_rows"]):
-        sentences.append("Class shares are by weight.")
-    if model.shrinkage:
-        sentences.append("Answers are shrunk towards those above them.")
-    if tree.is_leaf[list(outline)].sum() < tree.n_leaves:
-        sentences.append(f"Stacked boxes are folded: the whole tree has {tree.n_leaves:,} leaves.")
-    return sentences
-
-
-def _notes(model: Model, contents: Contents, spots: dict[int, Spot], width: float) -> Drawing:
+def _notes(model: Model, contents: Contents, remarks: str, width: float) -> Drawing:
     notes, width = Drawing(), min(width, 760)
     if contents.row is not None:
-        notes.add_below(paragraph(_row_sentence(model, *contents.row), Font(9.5), width, max_lines=6))
+        notes.add_below(paragraph(row_sentence(model, *contents.row), Font(9.5), width, max_lines=6))
         notes.height += 4
-    if sentences := footnotes(model, contents.outline, spots):
-        notes.add_below(paragraph(" ".join(sentences), Font(8, MUTED), width, max_lines=4))
+    if remarks:
+        notes.add_below(paragraph(remarks, Font(8, MUTED), width, max_lines=4))
     return notes
-
-
-def _row_sentence(model: Model, cells: Cells, row: int) -> str:
-    reached = arrivals(model.tree, cells, np.array([row]))
-    mean = np.tensordot(reached.share, model.tree.value[reached.leaf], 1)
-    if model.target.classes is None:
-        answers = mean[:, 0].tolist()
-    else:
-        answers = [classes.tolist()[commonest(mean[at])] for at, classes in enumerate(model.target.classes)]
-    opening = f"This row gets {outputs_text(model, answers)}"
-    if len(reached.leaf) > 1:
-        return f"{opening}, the mean of the {len(reached.leaf):,} leaves that share it."
-    rule = path_text(Conditions(model).path(int(reached.leaf[0])), ROUNDED._replace(max_levels=4))
-    return f"{opening}, by the rule: {rule}."

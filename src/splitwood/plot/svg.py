@@ -2,22 +2,13 @@
 
 from html import escape
 from itertools import groupby
-from typing import Any
 
 from splitwood.export.colours import INK, PAPER
-from splitwood.plot.layout import top_of
-from splitwood.plot.scene import Contents, Scene, compose
+from splitwood.plot.scene import Scene
 from splitwood.plot.shapes import Box, Drawing, Words
-from splitwood.tree.model import as_model
 
 FONTS = "Inter,'Segoe UI','Helvetica Neue',Arial,'Liberation Sans',sans-serif"
 _PIXELS_PER_POINT = 4 / 3
-
-
-def tree_svg(model: Any, max_leaves: int = 12) -> str:
-    """The top of a tree, small enough to read in a notebook's column."""
-    model = as_model(model)
-    return scene_svg(compose(model, Contents(top_of(model.tree, max_leaves))))
 
 
 def scene_svg(scene: Scene) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,16 +12,29 @@ from matplotlib.figure import Figure
 from splitwood.export.options import Look, check_count, renamed
 from splitwood.plot.artists import paint
 from splitwood.plot.layout import top_of
-from splitwood.plot.sample import check_output, read_row, read_sample, read_test
-from splitwood.plot.scene import Contents, Scene, compose, nodes_of_row
+from splitwood.plot.sample import check_output, nodes_of_row, read_row, read_sample, read_test
+from splitwood.plot.scene import Contents, Scene, compose
 from splitwood.plot.svg import scene_svg
-from splitwood.plot.svg import tree_svg as tree_svg
 from splitwood.tree.atomic import replacing
 from splitwood.tree.model import Model, as_model
 
 DEFAULT_LEAVES = 32
 _OWN_FONT_SIZE = 9.0
 _MAX_PIXELS, _MAX_SIDE = 30e6, 16_000
+
+
+class _Request(NamedTuple):
+    """The arguments of `plot_tree` that say what to show."""
+
+    X: Any = None
+    y: Any = None
+    sample_weight: Any = None
+    test: tuple | None = None
+    row: Any = None
+    max_leaves: int | None = None
+    max_depth: int | None = None
+    output: int = 0
+    look: Look = Look()
 
 
 def plot_tree(
@@ -61,8 +74,8 @@ def plot_tree(
     if fontsize is not None and not (isinstance(fontsize, Real) and fontsize > 0):
         raise ValueError(f"fontsize must be a positive number, got {fontsize!r}.")
     model = as_model(decision_tree)
-    contents = _contents(model, (X, y, sample_weight), test, row, (max_leaves, max_depth), output)
-    scene = compose(renamed(model, feature_names, class_names), contents._replace(look=look))
+    request = _Request(X, y, sample_weight, test, row, max_leaves, max_depth, output, look)
+    scene = compose(renamed(model, feature_names, class_names), _contents(model, request))
     scale = None if fontsize is None else fontsize / _OWN_FONT_SIZE
     if ax is None:
         import matplotlib.pyplot as plt
@@ -75,23 +88,21 @@ def plot_tree(
     return ax
 
 
+def tree_svg(model: Any, max_leaves: int = 12) -> str:
+    """The top of a tree, small enough to read in a notebook's column."""
+    model = as_model(model)
+    return scene_svg(compose(model, Contents(top_of(model.tree, max_leaves))))
+
+
 def save_picture(
-    model: Any,
-    path: str | os.PathLike[str],
-    X: Any = None,
-    y: Any = None,
-    *,
-    test: tuple | None = None,
-    row: Any = None,
-    max_leaves: int | None = None,
-    max_depth: int | None = None,
+    model: Any, path: str | os.PathLike[str], X: Any = None, y: Any = None, **shown: Any
 ) -> None:
     """Writes `plot_tree`'s picture as SVG, PNG or PDF, by the suffix of `path`. It needs no display."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".svg", ".png", ".pdf"):
         raise ValueError(f"A picture's name must end in .svg, .png or .pdf, got {os.fspath(path)!r}.")
     model = as_model(model)
-    scene = compose(model, _contents(model, (X, y, None), test, row, (max_leaves, max_depth), 0))
+    scene = compose(model, _contents(model, _Request(X, y, **shown)))
     with replacing(path) as temporary:
         if suffix == ".svg":
             temporary.write_text(scene_svg(scene), encoding="utf-8")
@@ -101,14 +112,13 @@ def save_picture(
         figure.savefig(temporary, format=suffix[1:], dpi=min(160, _max_dpi(figure)))
 
 
-def _contents(
-    model: Model, training: tuple, test: Any, row: Any, limits: tuple[int | None, int | None], output: int
-) -> Contents:
-    max_leaves, max_depth = limits
+def _contents(model: Model, request: _Request) -> Contents:
+    X, y, sample_weight, test, row, max_leaves, max_depth, output, look = request
     check_count("max_leaves", max_leaves, 2)
     check_count("max_depth", max_depth, 0)
     check_output(model, output)
-    sample = read_sample(model, *training) if any(part is not None for part in training) else None
+    has_rows = X is not None or y is not None or sample_weight is not None
+    sample = read_sample(model, X, y, sample_weight) if has_rows else None
     place = None if row is None else read_row(model, row, sample)
     # A divided row can reach every leaf, so its path may not open the tree without bound.
     path = set() if place is None else nodes_of_row(model, *place)
@@ -116,7 +126,7 @@ def _contents(
     if max_leaves is None:
         max_leaves = DEFAULT_LEAVES if max_depth is None else model.tree.n_leaves
     outline = top_of(model.tree, max_leaves, max_depth, opened)
-    return Contents(outline, Look(), output, sample, None if test is None else read_test(model, test), place)
+    return Contents(outline, look, output, sample, None if test is None else read_test(model, test), place)
 
 
 def _fitted_axes(figure: Figure, scene: Scene, scale: float) -> Axes:

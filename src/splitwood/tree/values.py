@@ -58,13 +58,13 @@ def share_text(share: float) -> str:
     """A percentage that reads 0% or 100% only when it is."""
     if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{round(1000 * share, 0) / 10:.1f}".removesuffix(".0") + "%"
+    return f"{_tenths(share) / 10:.1f}".removesuffix(".0") + "%"
 
 
 def share_texts(shares: Sequence[float]) -> list[str]:
     """Parts of a whole as percentages that add up to 100, unless equal parts would have to differ."""
-    tenths = [round(1000 * share) for share in shares]
-    if excess := sum(tenths) - 1000:
+    tenths = [_tenths(share) for share in shares]
+    if shares and (excess := int(sum(tenths)) - 1000):
         step = 1 if excess > 0 else -1
         furthest = sorted(range(len(shares)), key=lambda at: step * (1000 * shares[at] - tenths[at]))
         moved, kept = furthest[: abs(excess)], furthest[abs(excess) :]
@@ -111,6 +111,11 @@ def cell_value(column: Column, cell: float) -> Any:
     if column.kind == "duration":
         return timedelta(microseconds=math.floor(cell))
     return bool(cell) if column.kind == "boolean" else float(cell)
+
+
+def _tenths(share: float) -> float:
+    """Of a percent. Float noise goes first, so that two shares that end in a half round opposite ways."""
+    return round(round(1000 * share, 6), 0)
 
 
 @lru_cache(256)  # both branches of a node ask for it

@@ -65,6 +65,7 @@ function route(cells) {
 }
 
 function predictionText(leaves) {
+  if (leaves.some(([value]) => !value)) return "Withheld: a leaf of one training row would show its target";
   return model.outputs.map((name, output) => {
     const mean = leaves[0][0][output].map((_, at) => leaves.reduce((sum, [value, share]) => sum + share * value[output][at], 0));
     const best = mean.findIndex((share) => share >= Math.max(...mean) - 1e-8); // shares have nine digits
