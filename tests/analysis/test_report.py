@@ -130,3 +130,10 @@ def test_the_target_of_a_leaf_of_one_row_is_withheld(missing, max_leaves, tmp_pa
     page = page_of(model, X, y, tmp_path, test=(X, y), refits=0, max_leaves=max_leaves)
     assert "(withheld)" in page
     assert not re.search(r"987\.[67]", page)
+
+
+def test_a_few_rows_are_not_parted_down_to_one(tmp_path):
+    X, y = np.arange(23.0)[:, None], [*[0] * 20, 50, 50, 53.3]
+    page = visible(page_of(sw.DecisionTreeRegressor().fit(X, y), X, y, tmp_path, refits=0))
+    assert "51.1 <small>2 leaves</small>" in page
+    assert "21.5" not in page

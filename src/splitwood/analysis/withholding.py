@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from splitwood.plot.layout import top_of
+from splitwood.plot.layout import Outline, top_of
 from splitwood.plot.scene import Contents
 from splitwood.tree.model import Model
 from splitwood.tree.tree import Tree
@@ -25,11 +25,11 @@ def masked(model: Model) -> Model:
 
 
 def discreet_contents(tree: Tree, max_leaves: int) -> Contents:
-    """The top of a tree, with its lone nodes folded and marked."""
-    lone = is_lone(tree)
-    outline = {
-        node: () if lone[node] else children
-        for node, children in top_of(tree, max_leaves).items()
-        if node == 0 or not lone[tree.parent[node]]
-    }
+    """The top of a tree. A few rows are not parted down to one, whose answer the rest would give away."""
+    lone, n_rows = is_lone(tree), tree.nodes["n_rows"]
+    outline: Outline = {0: ()}
+    for node, children in top_of(tree, max_leaves).items():
+        if node in outline and not (n_rows[node] < FEW_ROWS and any(lone[child] for child in children)):
+            outline |= {node: children} | dict.fromkeys(children, ())
+    outline = dict(sorted(outline.items()))
     return Contents(outline, withheld=frozenset(filter(lone.item, outline)), least_charted=FEW_ROWS)
