@@ -114,6 +114,12 @@ def test_float32_integer_and_date_columns_and_other_zones(runner):
     assert_agrees(runner, model, pa.table(table))
 
 
+def test_a_time_with_no_zone_keeps_its_fraction_of_a_second(runner):
+    model = random_model(0, 30, columns=[Column("a", "datetime")], questions=("axis",))
+    model.tree.questions["threshold"] += 300_000
+    check(runner, model)
+
+
 def test_a_divided_row_that_ties_gets_the_first_class(runner):
     for seed in range(2):
         model = random_model(seed, 9, missing="fractional")

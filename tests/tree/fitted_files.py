@@ -31,7 +31,7 @@ KINDS = {
     "two_labels": (NUMBERS, "grades", {}),
     "two_amounts": (NUMBERS, "spends", {}),
     "categories": (ALL, "grade", {"class_weight": {"high": 2}}),
-    "multiway": (["plan", "age"], "grade", {"multiway": True}),
+    "multiway": (["plan", "age"], "desk", {"multiway": True}),
     "linear": (NUMBERS, "left", {"predicates": ("linear",)}),
     "distance": (NUMBERS, "left", {"predicates": ("distance",)}),
     "surrogate": (ALL, "grade", {"missing": "surrogate", "max_surrogates": 2}),
@@ -64,7 +64,7 @@ def made_up(n_rows, seed):
         "autopay": autopay,
     }
     grade, left = np.array(["low", "mid", "high"])[np.digitize(spend, [3.5, 5.5])], (spend > 4.5) * 1
-    targets = {"spend": spend, "grade": grade, "left": left}
+    targets = {"spend": spend, "grade": grade, "left": left, "desk": np.where(age > 74, 4, plan)}
     targets |= {"spends": np.c_[spend, fee], "grades": np.c_[grade, np.where(age > 50, "old", "young")]}
     gapped = {name: np.where(random.random(n_rows) < 0.08, None, cells) for name, cells in columns.items()}
     return {name: cells.tolist() for name, cells in gapped.items()}, targets
