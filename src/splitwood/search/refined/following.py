@@ -1,5 +1,7 @@
 """Growing by a plan where there is one, and greedily elsewhere."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from splitwood.compiled import inline, kernel
@@ -41,55 +43,56 @@ def followed(store: MemoryStore, subset: np.ndarray | None, plan: Tree) -> Tree:
 
 def skip_unfit(plan: Structure, planned: np.ndarray, batch: MemoryBatch, *, descends: bool) -> None:
     """Where a planned split does not suit a node's rows, moves on to its largest child's, or gives up."""
-    sizes = np.empty((MOST_CHILDREN, 2))
-    _skip_unfit(plan, planned, batch.entries, batch.layout.cells, batch.growth.rules, descends, sizes)
+    scales = _Scales(
+        plan, batch.entries, batch.layout.cells, batch.growth.rules, np.empty((MOST_CHILDREN, 2))
+    )
+    _skip_unfit(scales, planned, descends)
+
+
+class _Scales(NamedTuple):
+    plan: Structure
+    entries: Entries
+    cells: Cells
+    rules: Rules
+    sizes: np.ndarray  # each child's weight and rows
 
 
 @kernel
-def _skip_unfit(
-    plan: Structure,
-    planned: np.ndarray,
-    entries: Entries,
-    cells: Cells,
-    rules: Rules,
-    descends: bool,
-    sizes: np.ndarray,
-) -> None:
+def _skip_unfit(scales: _Scales, planned: np.ndarray, descends: bool) -> None:
     for at in range(len(planned)):
-        node = entries.nodes[at]
+        node = scales.entries.nodes[at]
         while planned[at] != UNPLANNED:
-            split = plan.nodes[planned[at]]
+            split, largest = scales.plan.nodes[planned[at]], 0
             if split["n_children"] == 0 or not node["is_open"]:
                 planned[at] = UNPLANNED
+            elif _fills_children(scales, split, node):
                 break
-            _weigh_children(plan, split, node, entries, cells, rules, sizes)
-            fits, largest = True, 0
-            for child in range(split["n_children"]):
-                fits &= sizes[child, 0] >= rules.min_leaf_weight and sizes[child, 1] >= rules.min_leaf_rows
-                largest = child if sizes[child, 0] > sizes[largest, 0] else largest
-            if fits:
-                break
-            planned[at] = split["first_child"] + largest if descends else UNPLANNED
+            else:
+                for child in range(split["n_children"]):
+                    largest = child if scales.sizes[child, 0] > scales.sizes[largest, 0] else largest
+                planned[at] = split["first_child"] + largest if descends else UNPLANNED
 
 
 @inline
-def _weigh_children(
-    plan: Structure,
-    split: np.void,
-    node: np.void,
-    entries: Entries,
-    cells: Cells,
-    rules: Rules,
-    sizes: np.ndarray,
-) -> None:
-    """Each child's weight and rows. Rows with no answer count only where the plan gives them a side."""
+def _fills_children(scales: _Scales, split: np.void, node: np.void) -> bool:
+    """Stops once every child is large enough. Rows with no answer count where the plan gives them a side."""
+    plan, entries, cells, rules, sizes = scales
     for child in range(split["n_children"]):
         sizes[child, 0] = sizes[child, 1] = 0.0
-    question = plan.questions[split["question"]]
+    question, n_full = plan.questions[split["question"]], 0
     for entry in range(node["start"], node["stop"]):
         child = answer(plan, question, cells, entries.rows[entry])
         child = split["missing_child"] if child == NO_ANSWER and rules.learns_missing else child
         if child >= 0:
-            weight, share = mass(entries.masses, entry)
+            (weight, share), was_full = mass(entries.masses, entry), _is_full(sizes[child], rules)
             sizes[child, 0] += weight
             sizes[child, 1] += share
+            n_full += _is_full(sizes[child], rules) != was_full
+            if n_full == split["n_children"]:
+                return True
+    return False
+
+
+@inline
+def _is_full(size: np.ndarray, rules: Rules) -> bool:
+    return size[0] >= rules.min_leaf_weight and size[1] >= rules.min_leaf_rows
