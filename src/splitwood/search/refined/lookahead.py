@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from splitwood.grow.grower import Growth
+from splitwood.grow.grower import Growth, greedily
 from splitwood.grow.memory import MemoryStore
 from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.grow.planned import UNPLANNED, Copier, restate_gains
@@ -31,9 +31,9 @@ class Trial(Copier):
     def __call__(self, growth: Growth, batch: MemoryBatch) -> bool:
         if batch.depth < self._depth:
             return self.keep_to(self._is_on_the_way, growth, batch)
-        nodes, planned = batch.nodes, self.origins[batch.nodes["id"]]
         if batch.depth > self._depth:
-            return self.split(growth, batch, planned)
+            return greedily(growth, batch)
+        nodes, planned = batch.nodes, self.origins[batch.nodes["id"]]
         nodes["is_open"] &= self._is_on_the_way[planned]
         places = np.searchsorted(self.nodes, planned) * nodes["is_open"]
         self.regrown[places[nodes["is_open"]]] = nodes["id"][nodes["is_open"]]
