@@ -29,7 +29,7 @@ class ClusterFlags:
             return False
         if self.workers is not None and self.scheduler is not None:
             raise ValueError("--workers starts a cluster and --scheduler uses one that is running: pass one.")
-        if not all(map(find_spec, ("dask", "distributed", "pandas"))):
+        if not all(map(find_spec, ("cryptography", "dask", "distributed", "pandas"))):
             raise ImportError(
                 'Folders of Parquet files need the dask extra. In a clone of splitwood: pip install ".[dask]"'
             )
