@@ -12,6 +12,7 @@ from splitwood.tree.records import LEVEL, LEVELS, NODE, QUESTION, TERM, THRESHOL
 from splitwood.tree.tree import Tree
 
 _FIRST_LEAVES = 512
+_MOST_SPARE = 4096  # records that are zeroed ahead of need
 _MOST_RESERVED = 2**27  # bytes; only those that the tree reaches are ever touched
 
 
@@ -82,7 +83,7 @@ def _with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
     """`array` with zeros after it. It is the start of a buffer, whose rest is left untouched."""
     if used + more <= len(array):
         return array
-    size, buffer, kept = max(used + more, len(array) * 3 // 2), array.base, len(array)
+    size, buffer, kept = used + more + min(len(array), _MOST_SPARE), array.base, len(array)
     if buffer is None or used + more > len(buffer):
         buffer = np.empty((2 * size, *array.shape[1:]), array.dtype)
         # NumPy copies records field by field, and bytes all at once.

@@ -19,17 +19,19 @@ class DenseCells(NamedTuple):
     def cell(self, row: int, column: int) -> float:
         return np.float64(self.flat[unsigned(self.column_start[unsigned(column)] + row * self.row_step)])
 
-    def expect(self, row: int, n_rows: int, columns: np.ndarray, line: int) -> None:
+    def lines_in(self, n_rows: int, columns: np.ndarray) -> int:
         per_line = 64 // self.flat.itemsize
+        if self.row_step == 1:
+            return n_rows * len(columns) // per_line
+        return n_rows * self.row_step // per_line if self.row_step <= 4 * per_line else 0
+
+    def expect(self, row: int, n_rows: int, columns: np.ndarray, line: int) -> None:
+        offset = unsigned(line * (64 // self.flat.itemsize))
         if self.row_step > 1:
-            if line * per_line < n_rows * self.row_step and self.row_step <= 4 * per_line:
-                prefetch(self.flat, row * self.row_step + line * per_line)
-        elif line * per_line < n_rows * len(columns):
-            column = unsigned(columns[unsigned(line * per_line) // unsigned(n_rows)])
-            prefetch(
-                self.flat,
-                self.column_start[column] + row + signed(unsigned(line * per_line) % unsigned(n_rows)),
-            )
+            prefetch(self.flat, row * self.row_step + signed(offset))
+        else:
+            start = self.column_start[unsigned(columns[offset // unsigned(n_rows)])]
+            prefetch(self.flat, start + row + signed(offset % unsigned(n_rows)))
 
 
 class SparseCells(NamedTuple):
@@ -71,6 +73,12 @@ Cells = DenseCells | SparseCells
 def cell(cells: Cells, row: int, column: int) -> float:
     """The value in a row and column, as `Column` describes it."""
     raise NotImplementedError
+
+
+@dispatched
+def lines_in(cells: Cells, n_rows: int, columns: np.ndarray) -> int:
+    """How many cache lines of a block of rows are worth loading ahead."""
+    return 0
 
 
 @dispatched

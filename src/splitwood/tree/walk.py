@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
-from splitwood.table.cells import Cells, cell, expect
+from splitwood.table.cells import Cells, cell, expect, lines_in
 from splitwood.threads import ONE_THREAD, Workers
 from splitwood.tree.records import LEVELS, NO_ANSWER, THRESHOLD, Structure
 from splitwood.tree.route import choose_child
@@ -14,6 +14,7 @@ from splitwood.tree.tree import Tree
 
 # Rows walk side by side, so that their cache misses overlap.
 _BLOCK = 256
+_LATER_STRIDE = 4
 
 _MOST_EXPECTED = 64  # columns that are loaded ahead; a row passes too few of any more
 
@@ -28,7 +29,7 @@ class _Shortcuts(NamedTuple):
     steps: np.ndarray
     level_bits: np.ndarray  # (nodes, 2): a bit for each of the first 63 levels that goes to child 0, and to 1
     columns: np.ndarray
-    stride: int  # steps between two checks of which rows have arrived
+    stride: int  # steps before the first check of which rows have arrived
 
 
 _SHORTCUTS: WeakKeyDictionary[Tree, _Shortcuts] = WeakKeyDictionary()
@@ -57,7 +58,7 @@ def apply(
                 shortcuts,
                 cells,
                 (chosen, start, stop),
-                np.empty((3, _BLOCK), np.uint32),
+                np.empty((6, _BLOCK), np.uint32),
                 leaves,
             )
 
@@ -104,7 +105,7 @@ def _shortcuts(tree: Tree) -> _Shortcuts:
         steps, level_bits = np.empty(tree.node_count, _STEP), np.zeros((tree.node_count, 2), np.uint64)
         mean_depth = tree.nodes["n_rows"].sum() / tree.nodes["n_rows"][0] - 1
         shortcuts = _Shortcuts(
-            steps, level_bits, expected, round(max(4.0, min(8.0, float(mean_depth) / 3.5)))
+            steps, level_bits, expected, round(max(1.0, min(32.0, float(mean_depth))))
         )
         _fill_shortcuts(tree.structure, shortcuts)
         _SHORTCUTS[tree] = shortcuts
@@ -136,9 +137,13 @@ def _walk(
     leaves: np.ndarray,
 ) -> None:
     """Moves a block of rows down by thresholds, with no branch, and then helps those that are stuck."""
-    (chosen, start, stop), steps, stride = extent, shortcuts.steps, shortcuts.stride
-    nodes, rows, stuck = lanes[0], lanes[1], lanes[2]
+    (chosen, start, stop), steps = extent, shortcuts.steps
+    # Rows that go on move to a second pair of arrays. In one, each load would wait for the stores before it.
+    nodes, earlier, rows, kept_nodes, kept_rows, stuck = lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5]
+    n_lines = lines_in(cells, _BLOCK, shortcuts.columns)
+    per_step, n_helped = n_lines // shortcuts.stride + 1, 0
     for first in range(start, stop, _BLOCK):
+        stride, n_helped = 1 if n_helped * 4 > _BLOCK else shortcuts.stride, 0
         n_walking, n_expected = unsigned(min(_BLOCK, stop - first)), 0
         for lane in range(n_walking):
             nodes[lane], rows[lane] = (
@@ -146,21 +151,21 @@ def _walk(
                 chosen[first + signed(lane)] if len(chosen) else first + signed(lane),
             )
         while n_walking:
-            for _ in range(stride - 1):
+            for _ in range(stride):
+                nodes, earlier = earlier, nodes
                 for lane in range(n_walking):
-                    nodes[lane] = _step(steps, cells, nodes[lane], rows[lane])
+                    nodes[lane] = _step(steps, cells, earlier[lane], rows[lane])
+                for line in range(n_expected, min(n_expected + per_step, n_lines)):
+                    expect(cells, first + _BLOCK, _BLOCK, shortcuts.columns, line)
+                n_expected += per_step
             going_on, n_stuck = unsigned(0), unsigned(0)
             for lane in range(n_walking):
-                before, row = nodes[lane], rows[lane]
-                leaves[row] = node = _step(steps, cells, before, row)
-                goes_on = steps[node]["first_child"] != node
-                nodes[going_on], rows[going_on], stuck[n_stuck] = node, row, going_on
-                going_on, n_stuck = (
-                    going_on + unsigned(goes_on),
-                    n_stuck + unsigned(goes_on & (node == before)),
-                )
-                expect(cells, first + _BLOCK, _BLOCK, shortcuts.columns, n_expected)
-                n_expected += 1
+                node, row = nodes[lane], rows[lane]
+                leaves[row], goes_on = node, steps[node]["first_child"] != node
+                kept_nodes[going_on], kept_rows[going_on], stuck[n_stuck] = node, row, going_on
+                going_on += unsigned(goes_on)
+                n_stuck += unsigned(goes_on & (node == earlier[lane]))
+            nodes, rows, kept_nodes, kept_rows = kept_nodes, kept_rows, nodes, rows
             for lane in stuck[:n_stuck]:
                 node, row = nodes[lane], signed(rows[lane])
                 code = cell(cells, row, steps[node]["column"])
@@ -170,7 +175,8 @@ def _walk(
                     child = choose_child(tree, tree.nodes[node], cells, row)
                     child = tree.nodes[node]["missing_child"] if child == NO_ANSWER else child
                 nodes[lane] = steps[node]["first_child"] + child
-            stride, n_walking = 1 if n_stuck * 4 > n_walking else shortcuts.stride, going_on
+            stride, n_walking = 1 if n_stuck * unsigned(4) > n_walking else _LATER_STRIDE, going_on
+            n_helped += signed(n_stuck)
 
 
 @inline
