@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 Result = TypeVar("Result")
 
 # Handing work to a thread takes about as long as visiting this many cells.
-_WORTH_A_THREAD = 200_000
+_WORTH_A_THREAD = 300_000
 
 
 class Workers:
@@ -54,7 +54,9 @@ class Workers:
             return [work(*part) for part in parts]
         if self._pool is None:
             self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="splitwood")
-        return [future.result() for future in [self._pool.submit(work, *part) for part in parts]]
+        n_own = int(len(parts) <= self.count)  # the caller takes a part, which spares waking one more thread
+        futures = [self._pool.submit(work, *part) for part in parts[n_own:]]
+        return [work(*part) for part in parts[:n_own]] + [future.result() for future in futures]
 
     def over_ranges(self, work: Callable[[int, int], Result], size: int, cost: int) -> list[Result]:
         """`work(start, stop)` over equal parts of `range(size)`."""

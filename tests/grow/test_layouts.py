@@ -7,12 +7,13 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
 import splitwood as sw
-from splitwood.grow import layout
+from splitwood import threads
+from splitwood.grow import layout, memory_batch
 from splitwood.grow.binning import Bins, exact_bounds, quantile_bounds
 from splitwood.split.records import COLUMN
 from splitwood.table.cells import dense_cells
 from splitwood.threads import ONE_THREAD
-from tests.tables import assert_same_tree, tree_for
+from tests.tables import assert_same_tree, mixed_table, target_for, tree_for
 
 CRITERIA = [("gini", 2), ("entropy", 5), ("squared_error", 0), ("absolute_error", 0), ("poisson", 0)]
 
@@ -139,3 +140,26 @@ def test_nodes_of_hundreds_of_thousands_of_rows():
     y = np.sin(X[:, 0] / 5e5, dtype=float) + X[:, 1] / 2e6
     ours, theirs = (tree(max_depth=3).fit(X, y) for tree in (sw.DecisionTreeRegressor, DecisionTreeRegressor))
     assert np.mean(np.isclose(ours.predict(X), theirs.predict(X), rtol=1e-4)) > 0.9999
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("criterion", "settings"),
+    [
+        ("gini", {"ccp_alpha": "cv"}),
+        ("gain_ratio", {"multiway": True}),
+        ("squared_error", {"monotonic_cst": [1, 0, 0, 0, 0]}),
+        ("squared_error", {"missing": "surrogate"}),
+        ("squared_error", {"missing": "fractional", "max_depth": 7}),
+        ("squared_error", {"predicates": ("axis", "linear")}),
+        ("absolute_error", {}),
+    ],
+)
+def test_growing_a_cache_full_at_a_time_gives_the_same_tree(criterion, settings, n_jobs, monkeypatch):
+    frame, X = mixed_table(0, 600)
+    y, model = target_for(criterion, X, 0), tree_for(criterion, n_jobs=n_jobs, **settings)
+    whole = model.fit(frame, y).tree_
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 50)
+    for name, size in ("_CACHED_KEYS", 0), ("_FEWEST_CACHED", 30), ("_SMALL_BATCH", 0):
+        monkeypatch.setattr(memory_batch, name, size)
+    assert_same_tree(model.fit(frame, y).tree_, whole)

@@ -77,6 +77,7 @@ def fit_model(training: Training, parameters: dict[str, Any]) -> tuple[Model, Tr
         on_folds = [search(fold.training, start_tree(at)) for at, fold in enumerate(folds)]
         tree, proven, rival = search(None, start_tree(len(folds)))
         del search, store
+    tree = tree.by_level()  # a large table grows a part at a time
 
     def validated(tree: Tree, fold_trees: list[Tree]) -> tuple[Links, HeldOut]:
         links = weakest_links(tree, pruning.risk)

@@ -1,9 +1,9 @@
 """A progress bar over the trees of one fit."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-import numpy as np
+from dataclasses import dataclass
 
 from splitwood.grow.grower import Batch
 
@@ -24,13 +24,22 @@ def progress(shown: bool, n_trees: int, max_depth: int) -> Iterator[Callable[[in
 
         def start(tree: int) -> OnLevel:
             bar.update(task, completed=tree, description=f"Growing tree {tree + 1} of {n_trees}")
-            return lambda batch: bar.update(task, completed=tree + _share_done(batch, max_depth))
+            guess = _Guess(max_depth)
+            return lambda batch: bar.update(task, completed=tree + guess.share_done(batch))
 
         yield start
 
 
-def _share_done(batch: Batch, max_depth: int) -> float:
-    """A guess: an open node takes as many more levels as halving it would."""
-    sizes = batch.nodes["n_rows"][batch.nodes["is_open"]]
-    levels_left = np.minimum(np.log2(sizes + 1), max_depth - batch.depth)
-    return float(batch.depth / (batch.depth + np.average(levels_left, weights=sizes)))
+@dataclass
+class _Guess:
+    """A row is taken to pass through somewhat more nodes than halving the table would give it."""
+
+    max_depth: int
+    visits: float = 0.0
+    expected: float = 0.0
+
+    def share_done(self, batch: Batch) -> float:
+        n_rows = float(batch.nodes["n_rows"][batch.nodes["is_open"]].sum())
+        self.expected = self.expected or n_rows * min(1.3 * math.log2(n_rows + 1), self.max_depth)
+        self.visits += n_rows
+        return min(self.visits / self.expected, 1.0)

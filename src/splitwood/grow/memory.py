@@ -11,10 +11,11 @@ from splitwood.grow.agenda import whole_agenda
 from splitwood.grow.entries import Entries, Moves, blank_entries, child_scratch, regroup
 from splitwood.grow.grower import Growth, greedily, grow
 from splitwood.grow.layout import lay_out
-from splitwood.grow.memory_batch import MemoryBatch, Workshop
+from splitwood.grow.memory_batch import MemoryBatch
 from splitwood.grow.options import Options
 from splitwood.grow.partition import Family
 from splitwood.grow.sorted_keys import SortedKeys
+from splitwood.grow.workshop import Workshop
 from splitwood.split.records import BATCH_NODE
 from splitwood.table.cells import Cells
 from splitwood.table.schema import Schema
@@ -89,5 +90,5 @@ class MemoryStore:
             self.layout.sparse.set_key_extents(everything)
             self.layout.sparse.set_key_extents(both)
         if keys is not None:
-            keys = keys.divided(Family(parent, whole_agenda(parent), both.nodes), moves, False, self.workers)
+            keys = keys.divided(Family(parent, whole_agenda(parent), both.nodes), moves, None, self.workers)
         return both.rows[:size], None if both.masses is None else both.masses[:size], keys

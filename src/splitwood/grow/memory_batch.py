@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
-from splitwood.compiled import pinned
-from splitwood.criteria.objective import Objective, for_worker
+from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ERRORS
-from splitwood.criteria.row_loss import RowLoss, row_loss_of
 from splitwood.criteria.two_classes import TwoClasses
-from splitwood.grow.agenda import N_SIZES, order_by_size, over_agenda, whole_agenda
+from splitwood.grow.agenda import N_SIZES, over_agenda, whole_agenda
 from splitwood.grow.derived import Derived, search_proposals, write_winners
 from splitwood.grow.entries import (
     Entries,
@@ -20,68 +17,26 @@ from splitwood.grow.entries import (
     blank_entries,
     child_scratch,
     place_children,
-    regroup,
-    summarise,
 )
 from splitwood.grow.grower import Batch, Growth, handed_over
 from splitwood.grow.layout import Layout
 from splitwood.grow.monotonic import bound_children, restate_impurity
-from splitwood.grow.options import Options
+from splitwood.grow.options import NO_LIMIT
 from splitwood.grow.partition import Family
 from splitwood.grow.sapling import Found
-from splitwood.grow.searches import Searcher, Task, new_found
-from splitwood.grow.sides import ask_questions, ask_surrogates, binned_cells, look_up_values
+from splitwood.grow.searches import Task, new_found
+from splitwood.grow.sides import ask_surrogates
 from splitwood.grow.sorted_keys import SortedKeys, place_random_cuts
-from splitwood.grow.tallies import Tallier
+from splitwood.grow.workshop import Workshop
 from splitwood.split.proposals import Proposals
 from splitwood.split.records import MOST_CHILDREN, Search
 from splitwood.split.surrogates import Routed, find_surrogates, surrogate_scratch, write_surrogate_levels
-from splitwood.table.schema import Schema
-from splitwood.threads import Workers
 
 _ENTRY_COST = 4  # of moving an entry to its child, in cells visited
 _SMALL_BATCH = 2**16
+_CACHED_KEYS = 2**20
+_FEWEST_CACHED = 2**12  # entries; fewer would add more levels of Python than the cache saves
 _NO_KEYS = np.zeros((0, 0), np.uint64)
-
-
-class Workshop:
-    """What all the batches of one store share."""
-
-    def __init__(
-        self,
-        layout: Layout,
-        schema: Schema,
-        objective: Objective,
-        options: Options,
-        workers: Workers,
-        n_rows: int,
-    ) -> None:
-        self.layout, self.objective, self.workers, self.n_rows = layout, objective, workers, n_rows
-        self._schema, self._options = schema, options
-        self.source, self.width = objective.criterion, objective.criterion.full_width()
-        self.derived = Derived.of(schema, objective, options)
-        self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
-        self.summarise, self.regroup = pinned(summarise), pinned(regroup)
-        self.look_up_values, self.ask_questions = pinned(look_up_values), pinned(ask_questions)
-        self.order_by_size, self.place_children = pinned(order_by_size), pinned(place_children)
-        self.tallier, self.binned = None, None
-        if layout.bins is not None and layout.codes is not None:
-            self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)
-            self.binned = binned_cells(layout.bins, layout.codes, layout.columns)
-
-    @cached_property
-    def scorer(self) -> RowLoss:
-        return row_loss_of(self.objective, self.objective.measure)
-
-    def retargeted(self, objective: Objective) -> "Workshop":
-        return Workshop(self.layout, self._schema, objective, self._options, self.workers, self.n_rows)
-
-    @cached_property
-    def for_labels(self) -> "Workshop":
-        """Serves `MemoryBatch.relabelled`."""
-        n_rows = len(self.objective.targets)
-        labels, weights = np.zeros((n_rows, 1)), np.ones(n_rows)
-        return self.retargeted(Objective("misclassification", labels, np.array([2]), weights))
 
 
 class MemoryBatch:
@@ -188,21 +143,42 @@ class MemoryBatch:
         if has_surrogates:
             self._add_surrogates(moves.sides)
         self.criterion, n_entries = None, shop.place_children(self.nodes)
-        if n_entries <= max(shop.n_rows, _SMALL_BATCH):
-            child = self._child(self.nodes, n_entries, moves, self.owns_keys)
-            return handed_over([child] if child.n_open else [])
-        batches = (self._child(few, place_children(few), moves, False) for few in self._small_families())
-        return (child for child in batches if child.n_open)
+        if n_entries > (most := max(shop.n_rows, _SMALL_BATCH)):
+            # Divided rows multiply from level to level, so a few parents at a time bound the memory.
+            lazy = (self._child(few, place_children(few), moves, None) for few in self._families(most // 2))
+            return (child for child in lazy if child.n_open)
+        if size := self._size_for_cache(n_entries):
+            assert self.keys is not None
+            batches = [
+                self._child(few, place_children(few), moves, self.keys.from_place(few[0]["start"]))
+                for few in self._families(size)
+            ]
+        else:
+            batches = [self._child(self.nodes, n_entries, moves, self.keys if self.owns_keys else None)]
+        return handed_over([child for child in reversed(batches) if child.n_open])
 
-    def _small_families(self) -> Iterator[np.ndarray]:
-        """Divided rows multiply from level to level, so a few parents at a time bound the memory."""
+    def _size_for_cache(self, n_entries: int) -> int:
+        """The entries of a part whose keys stay in the cache as it grows to its end; 0 to keep one batch."""
+        options = self.growth.options
+        if self.keys is None or n_entries * len(self.keys.columns) < 2 * _CACHED_KEYS:
+            return 0
+        size = max(_CACHED_KEYS // len(self.keys.columns), _FEWEST_CACHED)
+        stays_in_place = self.owns_keys and not self.growth.rules.divides and self.layout.sparse is None
+        grows_on = options.max_leaf_nodes == NO_LIMIT and options.max_depth > self.depth + 3
+        return size if stays_in_place and grows_on and n_entries >= 2 * size else 0
+
+    def _families(self, size: int) -> list[np.ndarray]:
+        """The parents, in runs whose children have about `size` entries. Each numbers its children from 0."""
         parents = self.nodes[self.nodes["n_children"] > 0]
-        group = parents["next_start"] // (max(self.shop.n_rows, _SMALL_BATCH) // 2)
-        for few in np.split(parents, np.flatnonzero(np.diff(group)) + 1):
+        families = np.split(parents, np.flatnonzero(np.diff(parents["next_start"] // size)) + 1)
+        for few in families:
             few["first_child"] -= few[0]["first_child"]
-            yield few
+        return families
 
-    def _child(self, parents: np.ndarray, n_entries: int, moves: Moves, reuse_keys: bool) -> "MemoryBatch":
+    def _child(
+        self, parents: np.ndarray, n_entries: int, moves: Moves, room: SortedKeys | None
+    ) -> "MemoryBatch":
+        """The parents' children, whose keys overwrite `room`: this batch's own, or a part of them."""
         shop, growth, records = self.shop, self.growth, self.growth.sapling.structure.nodes
         if parents is self.nodes:
             before, agenda = self.entries, self.agenda
@@ -222,9 +198,7 @@ class MemoryBatch:
             clipped = bound_children(growth.sapling, parents, after.nodes, growth.options.directions)
             restate_impurity(shop.scorer, after, clipped, records, growth.sapling.value)
         if child.n_open and self.keys is not None:
-            child.keys = self.keys.divided(
-                Family(parents, agenda, after.nodes), moves, reuse_keys, shop.workers
-            )
+            child.keys = self.keys.divided(Family(parents, agenda, after.nodes), moves, room, shop.workers)
         if child.n_open and self.tallies is not None and shop.tallier is not None:
             child.tallies = shop.tallier.of_children(parents, self.tallies, after, shop.workers)
         return child

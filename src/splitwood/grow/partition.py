@@ -15,9 +15,9 @@ _MOST_SHIFTS = 2**18
 _NO_BITS = np.zeros(0, np.uint64)
 
 
-def side_bits(sides: np.ndarray) -> np.ndarray:
+def side_bits(parents: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """For each 32 entries, how many before them go right, above a bit for each. Empty if not needed."""
-    if len(sides) <= _MOST_SHIFTS:
+    if len(sides) <= _MOST_SHIFTS or (parents["stop"] - parents["start"]).max() <= _MOST_SHIFTS:
         return _NO_BITS
     words = np.zeros(len(sides) // 32 + 1, "<u4")
     packed = np.packbits(sides.view(np.uint8), bitorder="little")

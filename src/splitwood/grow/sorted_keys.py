@@ -1,7 +1,7 @@
 """Columns in sorted order, kept in that order as their entries are divided."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class SortedKeys:
     keys: np.ndarray
     spares: np.ndarray  # a row for each thread
     n_thresholds: int
+    memory: np.ndarray  # flat, from the first key to a row past the last
     _divide: Callable[..., None] = field(default_factory=lambda: pinned(divide_keys))
 
     @staticmethod
@@ -40,30 +41,46 @@ class SortedKeys:
         columns = columns.view(np.uint8).copy().view(columns.dtype)
         columns["slot"] = np.arange(len(columns))
         # An odd number of cache lines to a row keeps the columns from competing for the same cache sets.
-        keys = np.empty((len(columns) + n_threads, (capacity + 8) // 16 * 16 + 8), np.uint64)
+        length = (capacity + 8) // 16 * 16 + 8
+        memory = np.empty((len(columns) + n_threads + 1) * length, np.uint64)
+        keys = memory[:-length].reshape(-1, length)
         n_thresholds = len(columns) - int(np.count_nonzero(columns["is_category"]))
-        return SortedKeys(columns, keys, np.arange(n_threads) + len(columns), n_thresholds)
+        return SortedKeys(columns, keys, np.arange(n_threads) + len(columns), n_thresholds, memory)
 
     @property
     def thresholds(self) -> np.ndarray:
         return self.columns[: self.n_thresholds]
 
-    def divided(self, family: Family, moves: Moves, reuse: bool, workers: Workers) -> "SortedKeys":
-        """The keys of the open children. With `reuse`, they replace these where they fit."""
+    def from_place(self, place: int) -> "SortedKeys":
+        """The same memory from a position on, whose rows change their slots independently."""
+        memory = self.memory[place:]
+        keys = memory[: self.keys.size].reshape(self.keys.shape)
+        return replace(self, columns=self.columns.copy(), keys=keys, spares=self.spares.copy(), memory=memory)
+
+    def divided(
+        self, family: Family, moves: Moves, room: "SortedKeys | None", workers: Workers
+    ) -> "SortedKeys":
+        """The keys of the open children. They go in `room`, which is these keys or a part, where they fit."""
         capacity, n_parents = int(family.children[-1]["key_stop"]), len(family.agenda)
-        in_place = reuse and capacity < self.keys.shape[1]
-        result = self if in_place else SortedKeys.empty(self.columns, capacity, len(self.spares))
-        bits = side_bits(moves.sides)
+        if room is not None and capacity < self.keys.shape[1]:
+            result, slots, n_spare = room, room.columns, 1
+        else:
+            result, slots, n_spare = (
+                SortedKeys.empty(self.columns, capacity, len(self.spares)),
+                self.columns,
+                0,
+            )
+        bits = side_bits(family.parents, moves.sides)
 
         def divide(thread: int, first: int, stop: int) -> None:
-            source, target = (self.keys, self.columns[first:stop]), (result.keys, result.columns[first:stop])
+            source, target = (self.keys, slots[first:stop]), (result.keys, result.columns[first:stop])
             scratch = (
                 np.empty(n_parents, HALVING),
                 np.empty(n_parents, np.uint32),
                 np.empty(MOST_CHILDREN, np.int64),
             )
             self._divide(
-                source, target, self.spares[thread : thread + in_place], family, moves, bits, scratch
+                source, target, result.spares[thread : thread + n_spare], family, moves, bits, scratch
             )
 
         n_threads = min(workers.count_for(capacity * len(self.columns)), len(self.spares))

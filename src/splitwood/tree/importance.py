@@ -19,7 +19,7 @@ def feature_importances(tree: Tree) -> np.ndarray:
 
 @kernel
 def _add_gains(tree: Structure, totals: np.ndarray, splits: np.ndarray) -> None:
-    """`splits` is scratch. Listing them first spares a branch on each node that no processor could foresee."""
+    """`splits` is scratch. Listing them first spares a branch on each node that cannot be foreseen."""
     for first in range(0, len(tree.nodes), len(splits)):
         count = 0
         for at in range(unsigned(first), unsigned(min(first + len(splits), len(tree.nodes)))):

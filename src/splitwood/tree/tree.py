@@ -1,6 +1,6 @@
 """The fitted tree: plain arrays that need no grower."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -94,6 +94,17 @@ class Tree:
         return Tree(
             nodes, questions, levels, terms, self.value[kept], self.n_classes, self.n_features, self.divides
         )
+
+    def by_level(self) -> "Tree":
+        """The same tree with its nodes numbered level by level, if a level's are already in order."""
+        firsts = self.nodes["first_child"][~self.is_leaf]
+        if (firsts[:-1] < firsts[1:]).all():
+            return self
+        order = np.argsort(self.depth.astype(np.min_scalar_type(self.max_depth)), kind="stable")
+        numbers, nodes = np.empty(len(order), np.int32), self.nodes.take(order)
+        numbers[order] = np.arange(len(order))
+        nodes["first_child"] = numbers[nodes["first_child"]]
+        return replace(self, nodes=nodes, value=self.value.take(order, axis=0))
 
     # What follows are the names that scripts written for scikit-learn read.
 

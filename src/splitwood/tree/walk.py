@@ -104,9 +104,7 @@ def _shortcuts(tree: Tree) -> _Shortcuts:
         expected = columns if len(columns) <= _MOST_EXPECTED else columns[:0]
         steps, level_bits = np.empty(tree.node_count, _STEP), np.zeros((tree.node_count, 2), np.uint64)
         mean_depth = tree.nodes["n_rows"].sum() / tree.nodes["n_rows"][0] - 1
-        shortcuts = _Shortcuts(
-            steps, level_bits, expected, round(max(1.0, min(32.0, float(mean_depth))))
-        )
+        shortcuts = _Shortcuts(steps, level_bits, expected, round(max(1.0, min(32.0, float(mean_depth)))))
         _fill_shortcuts(tree.structure, shortcuts)
         _SHORTCUTS[tree] = shortcuts
     return shortcuts
@@ -139,7 +137,14 @@ def _walk(
     """Moves a block of rows down by thresholds, with no branch, and then helps those that are stuck."""
     (chosen, start, stop), steps = extent, shortcuts.steps
     # Rows that go on move to a second pair of arrays. In one, each load would wait for the stores before it.
-    nodes, earlier, rows, kept_nodes, kept_rows, stuck = lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5]
+    nodes, earlier, rows, kept_nodes, kept_rows, stuck = (
+        lanes[0],
+        lanes[1],
+        lanes[2],
+        lanes[3],
+        lanes[4],
+        lanes[5],
+    )
     n_lines = lines_in(cells, _BLOCK, shortcuts.columns)
     per_step, n_helped = n_lines // shortcuts.stride + 1, 0
     for first in range(start, stop, _BLOCK):
