@@ -1,8 +1,10 @@
+import gc
+
 import numpy as np
 import pytest
 
 from splitwood.table.cells import dense_cells
-from splitwood.tree.conditions import Conditions
+from splitwood.tree.conditions import Conditions, in_bulk
 from splitwood.tree.rules import leaf_order, leaves_below, rules
 from splitwood.tree.soundness import check_model
 from splitwood.tree.walk import apply, arrivals
@@ -77,3 +79,12 @@ def test_training_without_gaps_leaves_rules_uncluttered():
         assert not any(
             " or " in rule.text for rule in rules(random_model(0, 60, missing=missing, gaps=False))
         )
+
+
+def test_the_garbage_collector_is_left_as_it_was():
+    with pytest.raises(TypeError):
+        rules("no model")
+    assert gc.isenabled()
+    with in_bulk():
+        rules(random_model(0))
+        assert not gc.isenabled()

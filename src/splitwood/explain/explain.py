@@ -9,7 +9,7 @@ import numpy as np
 from splitwood.explain.contributions import add_contributions
 from splitwood.explain.reasons import Narrator, Reason, Wording
 from splitwood.explain.rows import Rows
-from splitwood.tree.conditions import Conditions
+from splitwood.tree.conditions import Conditions, in_bulk
 from splitwood.tree.model import TIE, Model, as_model
 from splitwood.tree.path import Trace, trace
 from splitwood.tree.records import NO_ANSWER
@@ -18,6 +18,7 @@ from splitwood.tree.walk import apply, predicted, row_blocks
 from splitwood.tree.wording import outputs_text, prediction_text, support_text, target_text
 
 _LEAVES_IN_A_SENTENCE = 3
+_ROWS_WORDED_AT_ONCE = 1024
 
 
 def explain(fitted: Any, X: Any) -> "Explanations":
@@ -108,14 +109,20 @@ class Explanations(Sequence["Explanation"]):
         return parts[0] if len(parts) == 1 else parts
 
     def _of_rows(self, rows: np.ndarray) -> Iterator["Explanation"]:
-        for block in row_blocks(self._model.tree, rows):
-            paths = trace(self._model.tree, self._rows.cells, block)
-            steps, bounds = np.stack([paths.node, paths.rank], axis=1), paths.start.tolist()
-            for at, row in enumerate(block.tolist()):
-                path = steps[bounds[at] : bounds[at + 1]].tobytes()
-                if path not in self._stories:
-                    self._stories[path] = self._story(paths, slice(bounds[at], bounds[at + 1]), row)
-                yield Explanation(self, row, self._stories[path])
+        for start in range(0, len(rows), _ROWS_WORDED_AT_ONCE):
+            for block in row_blocks(self._model.tree, rows[start : start + _ROWS_WORDED_AT_ONCE]):
+                yield from self._of_block(block)
+
+    @in_bulk()
+    def _of_block(self, rows: np.ndarray) -> list["Explanation"]:
+        paths, found = trace(self._model.tree, self._rows.cells, rows), []
+        steps, bounds = np.stack([paths.node, paths.rank], axis=1), paths.start.tolist()
+        for at, row in enumerate(rows.tolist()):
+            path = steps[bounds[at] : bounds[at + 1]].tobytes()
+            if path not in self._stories:
+                self._stories[path] = self._story(paths, slice(bounds[at], bounds[at + 1]), row)
+            found.append(Explanation(self, row, self._stories[path]))
+        return found
 
     def _story(self, paths: Trace, span: slice, row: int) -> _Story:
         model, tree, leaf = self._model, self._model.tree, int(self.leaves[row])

@@ -7,6 +7,7 @@ import gc
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ class Conditions:
         model = as_model(fitted)
         self._tree, self._columns = model.tree, model.schema.columns
         self._weights = model.tree.nodes["weight"]
-        self._siblings: dict[int, list[Condition]] = {}
+        self._siblings = lru_cache(256)(self.branches)  # a node may have a hundred children
 
     def branches(self, node: int) -> list[Condition]:
         """The condition for each of a node's children; none for a leaf."""
@@ -116,9 +117,7 @@ class Conditions:
     def branch(self, node: int) -> Condition:
         """What takes a row from a node's parent to the node."""
         parent, child = self._place(node)
-        if parent not in self._siblings:
-            self._siblings[parent] = self.branches(parent)
-        return self._siblings[parent][child]
+        return self._siblings(parent)[child]
 
     def surrogates(self, node: int) -> list[Surrogate]:
         """What stands in for `branch(node)` when a row cannot answer it, best first."""
@@ -186,7 +185,7 @@ class Conditions:
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """For work on every node. Conditions form no cycles, and looking for some would take half the time."""
+    """Rests the garbage collector, which takes half the time of making many conditions and frees none."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -206,12 +205,12 @@ def merged(conditions: Iterable[Condition]) -> list[Condition]:
 
 def narrowed(earlier: Condition | None, later: Condition) -> Condition:
     """The condition that holds where both do. Its `codes` name every known level that surely passes."""
-    if later.on_levels and _takes_the_rest(later):
-        rest = frozenset(range(len(later.column.levels))) if earlier is None else earlier.codes
-        later = later._replace(codes=rest - later.barred)
+    position, column, formula, low, high, codes, barred, missing, by_surrogate, notable = later
+    if missing == 1 and not by_surrogate and later.on_levels:  # it takes the levels that its node did not see
+        codes = (frozenset(range(len(column.levels))) if earlier is None else earlier.codes) - barred
+        later = later._replace(codes=codes)
     if earlier is None:
         return later
-    position, column, formula, low, high, codes, barred, missing, by_surrogate, notable = later
     return Condition(
         position,
         column,
@@ -224,10 +223,6 @@ def narrowed(earlier: Condition | None, later: Condition) -> Condition:
         (earlier.by_surrogate or by_surrogate) and _admits_gaps(earlier) and _admits_gaps(later),
         earlier.notable or notable,
     )
-
-
-def _takes_the_rest(condition: Condition) -> bool:
-    return condition.missing == 1 and not condition.by_surrogate
 
 
 def _admits_gaps(condition: Condition) -> bool:

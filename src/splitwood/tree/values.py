@@ -118,7 +118,7 @@ def _tenths(share: float) -> float:
     return round(round(1000 * share, 6), 0)
 
 
-@lru_cache(256)  # both branches of a node ask for it
+@lru_cache(4096)  # both branches of a node ask for it, and so do the ranges below them
 def _cut_text(threshold: float, single_precision: bool, rounded: bool, decimals: int | None) -> str:
     return number_text(_shortest_cut(threshold) if single_precision else threshold, rounded, decimals)
 
