@@ -32,7 +32,7 @@ def kernel(function: Function) -> Function:
     """An entry point from Python that allocates nothing: the caller passes every array.
 
     Without the allocator Numba counts no references, which would cost more than a small node's scan.
-    The option is the one that `register_jitable` documents.
+    The option has no public spelling; it is the one in the docstring of `register_jitable`.
     """
     return _entry_point(function, _nrt=False)
 

@@ -122,11 +122,9 @@ class Mean(NamedTuple):
             entry = keys[unsigned(first + at)] & ENTRY_MASK
             own, share = mass(self.masses, entry)
             weighted = own * self.targets[entry]  # sorted entries are centred already
-            weight, n_rows, total, distance = (
-                weight + own,
-                n_rows + share,
-                total + weighted,
-                distance + abs(weighted),
-            )
+            weight += own
+            n_rows += share
+            total += weighted
+            distance += abs(weighted)
         swing = distance * sides[2][0] + weight * abs(sides[2][1])
         return leap_scalar(self.masses, (weight, n_rows, total), swing, sides, bar * screen[0])

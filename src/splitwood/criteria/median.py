@@ -75,11 +75,9 @@ def _add(self: "Median", sums: np.ndarray, entry: Entry) -> None:
             sum_below += ranked[position, 1] * (ranked[position, 0] - origin)
             position = _next_set(bits, position)
         sums[at + _SUM] += weighted
-        sums[at + _WEIGHT_BELOW], sums[at + _SUM_BELOW], sums[at + _POSITION] = (
-            weight_below,
-            sum_below,
-            position,
-        )
+        sums[at + _WEIGHT_BELOW] = weight_below
+        sums[at + _SUM_BELOW] = sum_below
+        sums[at + _POSITION] = position
 
 
 @inline
@@ -107,9 +105,7 @@ def _median(self: "Median", sums: np.ndarray, output: int) -> float:
 
 class Median(NamedTuple):
     masses: np.ndarray
-    ranks: (
-        np.ndarray
-    )  # (outputs, entries): each entry's position in `ranked`, which is inside its node's slice
+    ranks: np.ndarray  # (outputs, entries): each entry's position in `ranked`, inside its node's slice
     ranked: np.ndarray  # (outputs, entries, 2): target and weight, by node and then by target
     scratch: np.ndarray  # (outputs, 2, words): the bits
 

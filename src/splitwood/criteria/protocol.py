@@ -12,9 +12,7 @@ from splitwood.compiled import dispatched, inline, unsigned
 
 Criterion = Any
 Entry = tuple[float, float, Any]  # weight, share of a row, and the target in the criterion's own form
-Screen = tuple[
-    float, float, float, float, float, float
-]  # a factor on the bar, and sums of the criterion's own
+Screen = tuple[float, float, float, float, float, float]  # a factor on the bar, then the criterion's sums
 
 GINI, ENTROPY, ERRORS, SQUARED, POISSON, ABSOLUTE, CUSTOM = range(7)
 

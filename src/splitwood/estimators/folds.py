@@ -41,10 +41,8 @@ def make_folds(cv: Any, objective: Objective, groups: Any) -> list[Fold]:
 
 
 def _shuffled(n_folds: int, objective: Objective, present: np.ndarray) -> list[Fold]:
-    n_rows, labels = (
-        int(present.sum()),
-        None if objective.n_classes is None else objective.targets[present, 0],
-    )
+    n_rows = int(present.sum())
+    labels = None if objective.n_classes is None else objective.targets[present, 0]
     n_folds = fold_count(n_folds, n_rows, None if labels is None else np.bincount(labels))
     numbers = np.full(len(present), -1, np.int32)
     numbers[present] = dealt(n_rows, labels, n_folds)

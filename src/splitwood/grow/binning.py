@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,20 @@ _COLUMNS_AT_ONCE = 16
 # An even grid over a column's range, with the first bin of each square, spares most of a binary search.
 _SQUARES_PER_BIN = 8
 _GUIDE = np.dtype([("origin", float), ("scale", float), ("last", float), ("most_bins", np.int64)])
+
+
+class _Lookup(NamedTuple):
+    greatest: np.ndarray  # by bin
+    guides: np.ndarray  # by column
+    first_bins: np.ndarray  # by square
+
+
+class _Distinct(NamedTuple):
+    """By column, the values seen so far."""
+
+    tables: np.ndarray  # hash tables of their places
+    values: np.ndarray  # from place 1 on
+    counts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +62,12 @@ class Bins:
             cells.n_rows, -1
         )
         greatest = np.ascontiguousarray(self.bounds[:, 1])
-        lookup = (
+        lookup = _Lookup(
             greatest,
             np.zeros(len(self.columns), _GUIDE),
             np.empty(_SQUARES_PER_BIN * len(greatest), np.uint8),
         )
-        _lay_guides(self.columns, *lookup)
+        _lay_guides(self.columns, lookup)
         workers.over_ranges(
             lambda start, stop: _code(
                 cells, self.columns, lookup, codes, (start, stop), np.empty((2, _BLOCK))
@@ -77,7 +92,7 @@ def few_values(
         part = np.ascontiguousarray(positions[first : first + _COLUMNS_AT_ONCE])
         tables, values = np.zeros((len(part), 2**_HASH_BITS), np.uint8), np.empty((len(part), MOST_BINS + 2))
         counts = np.zeros(len(part), np.int64)
-        _collect(cells, rows, part, most, (tables, values, counts))
+        _collect(cells, rows, part, most, _Distinct(tables, values, counts))
         result += [
             np.sort(values[at, 1 : count + 1]) if count <= most else None
             for at, count in enumerate(counts.tolist())
@@ -131,9 +146,9 @@ def _collect(
     rows: np.ndarray,
     positions: np.ndarray,
     most: int,
-    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: _Distinct,
 ) -> None:
-    """`out` is each column's hash table of places, its values from place 1 on, and their count."""
+    """Gives up on a column once it has more than `most` values."""
     tables, values, counts = out
     for start in range(0, len(rows), _BLOCK):
         for index in range(len(positions)):
@@ -163,9 +178,8 @@ def _square(guide: np.void, value: float) -> int:
 
 
 @kernel
-def _lay_guides(
-    columns: np.ndarray, greatest: np.ndarray, guides: np.ndarray, first_bins: np.ndarray
-) -> None:
+def _lay_guides(columns: np.ndarray, lookup: _Lookup) -> None:
+    greatest, guides, first_bins = lookup
     for index in range(len(columns)):
         first, guide = columns[index]["first_bin"], guides[index]
         edges = greatest[
@@ -186,7 +200,7 @@ def _lay_guides(
 def _code(
     cells: DenseCells,
     columns: np.ndarray,
-    lookup: tuple,
+    lookup: _Lookup,
     codes: np.ndarray,
     extent: tuple[int, int],
     scratch: np.ndarray,
@@ -204,10 +218,8 @@ def _code(
                     value = cell(cells, start + signed(at), position)
                     out[at] = missing if np.isnan(value) else unsigned(signed(value))
                 continue
-            edges, squares = (
-                greatest[column["first_bin"] :],
-                first_bins[_SQUARES_PER_BIN * column["first_bin"] :],
-            )
+            edges = greatest[column["first_bin"] :]
+            squares = first_bins[_SQUARES_PER_BIN * column["first_bin"] :]
             count = unsigned(guide["most_bins"])
             latest = max(missing, count) - count  # a search from here on stays within the column's bins
             for at in range(size):

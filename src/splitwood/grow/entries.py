@@ -28,9 +28,7 @@ class Moves(NamedTuple):
     """Where each entry of a batch goes."""
 
     sides: np.ndarray  # int8: its child, or NO_ANSWER if it is divided
-    shifts: (
-        np.ndarray
-    )  # int32: its number in the next batch less its number here; if divided, in the first child
+    shifts: np.ndarray  # int32: its next number less its number here; if divided, that in the first child
 
 
 def blank_entries(n_nodes: int, n_entries: int, with_masses: bool) -> Entries:
@@ -38,8 +36,16 @@ def blank_entries(n_nodes: int, n_entries: int, with_masses: bool) -> Entries:
     return Entries(np.zeros(n_nodes, BATCH_NODE), np.empty(n_entries, np.uint32), masses)
 
 
-def child_scratch() -> tuple[np.ndarray, np.ndarray]:
-    return np.empty(MOST_CHILDREN + 1), np.empty(MOST_CHILDREN + 1, np.int64)
+class ChildScratch(NamedTuple):
+    """One thread's working memory for one parent at a time."""
+
+    weights: np.ndarray  # by child
+    cursors: np.ndarray
+    by_bin: np.ndarray  # the child that takes each bin of a column
+
+
+def child_scratch() -> ChildScratch:
+    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8))
 
 
 @kernel
@@ -86,11 +92,11 @@ def regroup(
     before: Entries,
     moves: Moves,
     after: Entries,
-    scratch: tuple[np.ndarray, np.ndarray],
+    scratch: ChildScratch,
     agenda: np.ndarray,
 ) -> None:
     """Fills `after` with the children of the nodes on the agenda."""
-    weights, cursors = scratch
+    weights, cursors = scratch.weights, scratch.cursors
     for at in agenda:
         node, start = before.nodes[at], before.nodes[at]["next_start"]
         entries = range(unsigned(node["start"]), unsigned(node["stop"]))
@@ -177,8 +183,6 @@ def summarise(
         pure = settle(criterion, source, entries.rows, node, (value, sums))
         enter_node(ledger.records[node["id"]], value, node, pure, ledger.stops, ledger.depth)
         agenda[unsigned(n_open)] = at
-        n_open, n_entries = (
-            n_open + node["is_open"],
-            n_entries + (node["stop"] - node["start"]) * node["is_open"],
-        )
+        n_open += node["is_open"]
+        n_entries += (node["stop"] - node["start"]) * node["is_open"]
     return n_open, n_entries

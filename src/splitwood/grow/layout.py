@@ -82,10 +82,8 @@ def lay_out(
     if not bounds:
         return Layout(cells, columns, most_levels, _sorted(cells, rows, columns, workers))
     coded = sorted(bounds)
-    bins, rest = (
-        Bins.of_bounds(columns[coded], [bounds[position] for position in coded]),
-        np.delete(columns, coded),
-    )
+    bins = Bins.of_bounds(columns[coded], [bounds[position] for position in coded])
+    rest = np.delete(columns, coded)
     keys = _sorted(cells, rows, rest, workers) if len(rest) else None
     return Layout(cells, columns, most_levels, keys, bins, bins.codes(cells, workers))
 

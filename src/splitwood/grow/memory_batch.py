@@ -25,11 +25,11 @@ from splitwood.grow.options import NO_LIMIT
 from splitwood.grow.partition import Family
 from splitwood.grow.sapling import Found
 from splitwood.grow.searches import Task, new_found
-from splitwood.grow.sides import ask_surrogates
+from splitwood.grow.sides import Forms, ask_surrogates
 from splitwood.grow.sorted_keys import SortedKeys, place_random_cuts
 from splitwood.grow.workshop import Workshop
 from splitwood.split.proposals import Proposals
-from splitwood.split.records import MOST_CHILDREN, Search
+from splitwood.split.records import Search
 from splitwood.split.surrogates import Routed, find_surrogates, surrogate_scratch, write_surrogate_levels
 
 _ENTRY_COST = 4  # of moving an entry to its child, in cells visited
@@ -132,12 +132,12 @@ class MemoryBatch:
     def children(self) -> Iterator[Batch]:
         shop, entries, sapling = self.shop, self.entries, self.growth.sapling
         moves = Moves(np.empty(len(entries.rows), np.int8), np.empty(len(entries.rows), np.int32))
-        forms = shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.binned
+        forms = Forms(shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.coded_cells)
         has_surrogates = sapling.questions_per_node > 1
 
         def ask(part: np.ndarray) -> None:
-            room = moves.sides, np.empty(256, np.int8), np.empty(MOST_CHILDREN)
-            shop.ask_questions(sapling.structure, entries, forms, room, has_surrogates, part)
+            scratch = shop.scratch if part is self.agenda else child_scratch()
+            shop.ask_questions(sapling.structure, entries, forms, moves.sides, has_surrogates, scratch, part)
 
         over_agenda(shop.workers, _ENTRY_COST * self.n_open, ask, self.nodes, self.agenda)
         if has_surrogates:
@@ -190,7 +190,7 @@ class MemoryBatch:
         after = blank_entries(stop_id - first_id, n_entries, before.masses is not None)
 
         def move(part: np.ndarray) -> None:
-            shop.regroup(before, moves, after, child_scratch(), part)
+            shop.regroup(before, moves, after, shop.scratch if part is agenda else child_scratch(), part)
 
         over_agenda(shop.workers, _ENTRY_COST * n_entries, move, parents, agenda)
         child = MemoryBatch(shop, growth, after, self.depth + 1, first_id)

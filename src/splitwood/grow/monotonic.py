@@ -25,9 +25,8 @@ def bound_children(
     children["upper"][low] = children["lower"][high] = value[low] / 2 + value[high] / 2
     value = np.clip(value, children["lower"], children["upper"])
     clipped = np.flatnonzero(value != best)
-    sapling.value[ids[clipped], 0, 0] = (
-        1 - value[clipped]
-    )  # the other of two classes; in regression, overwritten
+    # The first is the other of two classes. In regression the second overwrites it.
+    sapling.value[ids[clipped], 0, 0] = 1 - value[clipped]
     sapling.value[ids[clipped], 0, -1] = value[clipped]
     return clipped
 

@@ -100,11 +100,9 @@ def _renumbered(key: int, shifts: np.ndarray) -> int:
 @inline
 def _divide_in_two(old: np.ndarray, new: np.ndarray, halving: np.void, shifts: np.ndarray) -> None:
     """Stable, and with no branch to mispredict."""
-    to_left, to_right, first_right = (
-        halving["to_left"],
-        halving["to_right"],
-        np.uint32(halving["first_right"]),
-    )
+    to_left = halving["to_left"]
+    to_right = halving["to_right"]
+    first_right = np.uint32(halving["first_right"])
     for at in range(halving["first"], halving["stop"]):
         key = _renumbered(old[at], shifts)
         goes_left = np.uint32(key) < first_right
@@ -127,10 +125,8 @@ def _divide_by_bits(
 ) -> None:
     to_left, to_right = unsigned(left["key_start"]), unsigned(right["key_start"])
     earlier = _rights_before(bits, unsigned(parent["start"]))[0]
-    left_base, right_base = (
-        unsigned(left["start"] - parent["start"]) + earlier,
-        unsigned(right["start"]) - earlier,
-    )
+    left_base = unsigned(left["start"] - parent["start"]) + earlier
+    right_base = unsigned(right["start"]) - earlier
     for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):
         key = old[at]
         rights, goes_right = _rights_before(bits, key & ENTRY_MASK)
@@ -144,11 +140,9 @@ def _divide_in_both(
     old: np.ndarray, new: np.ndarray, parent: np.void, left: np.void, right: np.void, moves: Moves
 ) -> None:
     """The same where some entries go both ways. A key that does not belong goes to the spare last slot."""
-    to_left, to_right, unused = (
-        unsigned(left["key_start"]),
-        unsigned(right["key_start"]),
-        unsigned(len(new) - 1),
-    )
+    to_left = unsigned(left["key_start"])
+    to_right = unsigned(right["key_start"])
+    unused = unsigned(len(new) - 1)
     offset = right["start"] - left["start"]
     for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):
         side, key = signed(moves.sides[old[at] & ENTRY_MASK]), _renumbered(old[at], moves.shifts)

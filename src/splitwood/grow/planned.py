@@ -8,6 +8,7 @@ from splitwood.compiled import kernel
 from splitwood.grow.grower import Batch, Growth, greedily
 from splitwood.grow.memory import MemoryStore
 from splitwood.grow.options import Options
+from splitwood.grow.sapling import Ends
 from splitwood.tree.records import LEVELS, THRESHOLD, Structure
 from splitwood.tree.tree import Tree
 
@@ -94,22 +95,21 @@ def _copy_splits(growth: Growth, nodes: np.ndarray, source: Structure, taken: np
     if len(questions):
         room = int((questions["stop"] - questions["start"]).sum())
         sapling.make_room(0, len(questions) * sapling.questions_per_node, room, room)
-        sizes = sapling.n_questions, sapling.n_levels, sapling.n_terms, sapling.questions_per_node
         sapling.n_questions, sapling.n_levels, sapling.n_terms = _write(
-            sapling.structure, sizes, nodes, source, taken, growth.rules.learns_missing
+            sapling.structure, sapling.ends, nodes, source, taken, growth.rules.learns_missing
         )
 
 
 @kernel
 def _write(
     tree: Structure,
-    sizes: tuple[int, int, int, int],
+    ends: Ends,
     nodes: np.ndarray,
     source: Structure,
     taken: np.ndarray,
     learns_missing: bool,
 ) -> tuple[int, int, int]:
-    n_questions, n_levels, n_terms, questions_per_node = sizes
+    _, n_questions, n_levels, n_terms, questions_per_node = ends
     for at in range(len(nodes)):
         if taken[at] == UNPLANNED:
             continue

@@ -23,6 +23,16 @@ class Found(NamedTuple):
     levels: np.ndarray
 
 
+class Ends(NamedTuple):
+    """Where a sapling's next records go."""
+
+    node: int
+    question: int
+    level: int
+    term: int
+    questions_per_node: int
+
+
 class Sapling:
     def __init__(
         self, value_shape: tuple[int, int], divides: bool, questions_per_node: int, most_leaves: int
@@ -52,6 +62,10 @@ class Sapling:
         )
         self.value = _with_room(self.value, self.n_nodes, n_nodes)
 
+    @property
+    def ends(self) -> Ends:
+        return Ends(self.n_nodes, self.n_questions, self.n_levels, self.n_terms, self.questions_per_node)
+
     def claim(self, n_children: int, n_splits: int, n_levels: int = 0) -> None:
         """Counts the records of a batch's splits as used."""
         self.newest, self.n_nodes = self.n_nodes, self.n_nodes + n_children
@@ -64,8 +78,7 @@ class Sapling:
         """Gives each node with a `lane` that candidate's question, and empty children."""
         n_splits, n_children, n_levels = counts
         self.make_room(n_children, n_splits * self.questions_per_node, n_levels)
-        sizes = self.n_nodes, self.n_questions, self.n_levels, self.questions_per_node
-        self._record(self.structure, sizes, nodes, found, fractions)
+        self._record(self.structure, self.ends, nodes, found, fractions)
         self.claim(n_children, n_splits, n_levels)
 
     def tree(self, n_classes: np.ndarray, n_features: int) -> Tree:
@@ -97,46 +110,36 @@ def _reserved(first: int, most: int, dtype: np.dtype | type, shape: tuple[int, .
 
 
 @kernel
-def _record(
-    tree: Structure, sizes: tuple[int, int, int, int], nodes: np.ndarray, found: Found, fractions: np.ndarray
-) -> None:
-    first_id, next_question, next_level, questions_per_node = sizes
+def _record(tree: Structure, ends: Ends, nodes: np.ndarray, found: Found, fractions: np.ndarray) -> None:
+    next_question, next_level = ends.question, ends.level
     next_child, root_loss = 0, tree.nodes[0]["impurity"] * tree.nodes[0]["weight"]
     for at in range(len(nodes)):
         node = nodes[at]
         if node["lane"] < 0:
             continue
-        winner, split, question = (
-            found.candidates[node["lane"], at],
-            tree.nodes[node["id"]],
-            tree.questions[next_question],
-        )
-        node["first_child"], split["first_child"] = next_child, first_id + next_child
+        winner = found.candidates[node["lane"], at]
+        split = tree.nodes[node["id"]]
+        question = tree.questions[next_question]
+        node["first_child"], split["first_child"] = next_child, ends.node + next_child
         node["n_children"] = split["n_children"] = winner["n_children"]
-        split["question"], split["n_questions"], split["missing_child"] = (
-            next_question,
-            1,
-            winner["missing_child"],
-        )
+        split["question"] = next_question
+        split["n_questions"] = 1
+        split["missing_child"] = winner["missing_child"]
         split["gain"] = winner["gain"] / root_loss if winner["gain"] > ROUNDING * node["loss"] else 0.0
         split["discount"] = winner["discount"] / node["loss"] if winner["discount"] else 0.0
         question["column"], node["cut"], node["slot"] = winner["column"], winner["cut"], winner["slot"]
         if winner["n_levels"]:
-            question["kind"], question["start"], question["stop"] = (
-                LEVELS,
-                next_level,
-                next_level + winner["n_levels"],
-            )
+            question["kind"] = LEVELS
+            question["start"] = next_level
+            question["stop"] = next_level + winner["n_levels"]
             for level in range(winner["n_levels"]):
                 tree.levels[next_level + level] = found.levels[winner["pool"], node["start"] + level]
         else:
             fraction = fractions[at] if len(fractions) else 0.5
-            question["kind"], question["threshold"] = (
-                THRESHOLD,
-                threshold_between(winner["low"], winner["high"], fraction),
-            )
+            question["kind"] = THRESHOLD
+            question["threshold"] = threshold_between(winner["low"], winner["high"], fraction)
         next_child += winner["n_children"]
-        next_question += questions_per_node
+        next_question += ends.questions_per_node
         next_level += winner["n_levels"]
 
 

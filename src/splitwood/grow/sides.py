@@ -11,7 +11,7 @@ import numpy as np
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.binning import Bins
-from splitwood.grow.entries import Entries, weigh_sides
+from splitwood.grow.entries import ChildScratch, Entries, weigh_sides
 from splitwood.grow.sapling import heaviest_child
 from splitwood.split.thresholds import first_missing
 from splitwood.table.cells import Cells, DenseCells, cell
@@ -19,7 +19,7 @@ from splitwood.tree.records import LEVELS, NO_ANSWER, Structure
 from splitwood.tree.route import answer, choose_child
 
 
-class BinnedCells(NamedTuple):
+class CodedCells(NamedTuple):
     """The coded columns, and a table whose rows are their bins."""
 
     codes: np.ndarray
@@ -27,12 +27,20 @@ class BinnedCells(NamedTuple):
     bins: DenseCells
 
 
-def binned_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> BinnedCells:
+def coded_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> CodedCells:
     columns = all_columns.copy()
     columns[bins.columns["column"]] = bins.columns
     greatest = np.ascontiguousarray(bins.bounds[:, 1])
     greatest.flags.writeable = False  # the type of any other float64 cells, which is compiled once
-    return BinnedCells(codes, columns, DenseCells(greatest, 1, np.ascontiguousarray(columns["first_bin"]), 0))
+    return CodedCells(codes, columns, DenseCells(greatest, 1, np.ascontiguousarray(columns["first_bin"]), 0))
+
+
+class Forms(NamedTuple):
+    """The table in each form that can answer a question."""
+
+    cells: Cells
+    keys: np.ndarray
+    coded: CodedCells | None
 
 
 @kernel
@@ -61,15 +69,15 @@ def _from_order(order: np.ndarray, node: np.void, sides: np.ndarray) -> None:
 def _from_bins(
     tree: Structure,
     question: np.void,
-    binned: BinnedCells | None,
+    coded: CodedCells | None,
     entries: Entries,
     node: np.void,
-    room: tuple,
+    sides: np.ndarray,
+    by_bin: np.ndarray,
 ) -> bool:
-    if binned is None:
+    if coded is None:
         return False
-    sides, by_bin = room
-    column = binned.columns[question["column"]]
+    column = coded.columns[question["column"]]
     if node["cut"] == 0 or question["kind"] > LEVELS or column["n_bins"] == 0:
         return False
     start, stop, slot = unsigned(node["start"]), unsigned(node["stop"]), unsigned(column["slot"])
@@ -79,15 +87,13 @@ def _from_bins(
         by_bin[column["n_bins"] - 1] = NO_ANSWER
     elif node["stop"] - node["start"] > column["n_bins"]:
         for code in range(column["n_bins"]):
-            by_bin[code] = answer(tree, question, binned.bins, code)
+            by_bin[code] = answer(tree, question, coded.bins, code)
     else:
         for entry in range(start, stop):
-            sides[entry] = answer(
-                tree, question, binned.bins, signed(binned.codes[entries.rows[entry], slot])
-            )
+            sides[entry] = answer(tree, question, coded.bins, signed(coded.codes[entries.rows[entry], slot]))
         return True
     for entry in range(start, stop):
-        sides[entry] = by_bin[binned.codes[entries.rows[entry], slot]]
+        sides[entry] = by_bin[coded.codes[entries.rows[entry], slot]]
     return True
 
 
@@ -95,16 +101,14 @@ def _from_bins(
 def ask_questions(
     tree: Structure,
     entries: Entries,
-    forms: tuple[Cells, np.ndarray, BinnedCells | None],
-    room: tuple[np.ndarray, np.ndarray, np.ndarray],
+    forms: Forms,
+    sides: np.ndarray,
     awaits_surrogates: bool,
+    scratch: ChildScratch,
     agenda: np.ndarray,
 ) -> None:
-    """Gives the entries of the nodes on the agenda their sides.
-
-    `forms` is the table as cells, sorted keys and bins. `room` is the sides, then scratch.
-    """
-    (cells, keys, binned), (sides, by_bin, weights) = forms, room
+    """Gives the entries of the nodes on the agenda their sides."""
+    (cells, keys, coded), weights = forms, scratch.weights
     for at in agenda:
         node = entries.nodes[at]
         if node["n_children"] == 0:
@@ -113,7 +117,7 @@ def ask_questions(
         question = tree.questions[split["question"]]
         if node["cut"] > 0:
             _from_order(keys[node["slot"]], node, sides)
-        elif not _from_bins(tree, question, binned, entries, node, (sides, by_bin)):
+        elif not _from_bins(tree, question, coded, entries, node, sides, scratch.by_bin):
             for entry in own:
                 sides[entry] = answer(tree, question, cells, signed(entries.rows[entry]))
         unanswered = weigh_sides(entries.masses, sides, node, weights)

@@ -65,11 +65,9 @@ class SortedKeys:
         if room is not None and capacity < self.keys.shape[1]:
             result, slots, n_spare = room, room.columns, 1
         else:
-            result, slots, n_spare = (
-                SortedKeys.empty(self.columns, capacity, len(self.spares)),
-                self.columns,
-                0,
-            )
+            result = SortedKeys.empty(self.columns, capacity, len(self.spares))
+            slots = self.columns
+            n_spare = 0
         bits = side_bits(family.parents, moves.sides)
 
         def divide(thread: int, first: int, stop: int) -> None:
@@ -122,10 +120,8 @@ def place_random_cuts(
                 continue
             while high > low and order[high] >> ORDER_SHIFT == MISSING_ORDER:
                 high -= 1
-            least, most = (
-                cell(cells, rows[order[low] & ENTRY_MASK], column),
-                cell(cells, rows[order[high] & ENTRY_MASK], column),
-            )
+            least = cell(cells, rows[order[low] & ENTRY_MASK], column)
+            most = cell(cells, rows[order[high] & ENTRY_MASK], column)
             if not least < most:  # only "missing against present" is left
                 permits[at, column] = high + 1
                 continue

@@ -9,11 +9,11 @@ from splitwood.criteria.objective import Objective
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
 from splitwood.grow.agenda import order_by_size
 from splitwood.grow.derived import Derived
-from splitwood.grow.entries import place_children, regroup, summarise
+from splitwood.grow.entries import child_scratch, place_children, regroup, summarise
 from splitwood.grow.layout import Layout
 from splitwood.grow.options import Options
 from splitwood.grow.searches import Searcher
-from splitwood.grow.sides import ask_questions, binned_cells, look_up_values
+from splitwood.grow.sides import ask_questions, coded_cells, look_up_values
 from splitwood.grow.tallies import Tallier
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
@@ -39,10 +39,11 @@ class Workshop:
         self.summarise, self.regroup = pinned(summarise), pinned(regroup)
         self.look_up_values, self.ask_questions = pinned(look_up_values), pinned(ask_questions)
         self.order_by_size, self.place_children = pinned(order_by_size), pinned(place_children)
-        self.tallier, self.binned = None, None
+        self.scratch = child_scratch()  # of the thread that takes a whole batch
+        self.tallier, self.coded_cells = None, None
         if layout.bins is not None and layout.codes is not None:
             self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)
-            self.binned = binned_cells(layout.bins, layout.codes, layout.columns)
+            self.coded_cells = coded_cells(layout.bins, layout.codes, layout.columns)
 
     @cached_property
     def scorer(self) -> RowLoss:

@@ -48,15 +48,11 @@ def choose_lanes(
                 continue
             score = candidate["gain"] / _size_entropy(candidate) if rules.by_ratio else candidate["gain"]
             if beats(score, candidate["tiebreak"], best, tolerance, candidate["column"] < best.position):
-                best, node["lane"] = (
-                    Cut(score, candidate["tiebreak"], signed(candidate["column"]), False, 0.0),
-                    lane,
-                )
+                best = Cut(score, candidate["tiebreak"], signed(candidate["column"]), False, 0.0)
+                node["lane"] = lane
         if node["lane"] >= 0:
             winner = candidates[node["lane"], at]
-            n_splits, n_children, n_levels = (
-                n_splits + 1,
-                n_children + winner["n_children"],
-                n_levels + winner["n_levels"],
-            )
+            n_splits += 1
+            n_children += winner["n_children"]
+            n_levels += winner["n_levels"]
     return n_splits, n_children, n_levels

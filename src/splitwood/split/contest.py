@@ -39,10 +39,8 @@ class Cut(NamedTuple):
 def contest_for(search: Search, at: int, column: np.void, width: int) -> Contest:
     lane = pool = search.lane
     if search.rules.by_ratio:
-        lane, pool = (
-            column["column"] * (1 + search.rules.multiway),
-            column["pool"] * (1 + search.rules.multiway),
-        )
+        lane = column["column"] * (1 + search.rules.multiway)
+        pool = column["pool"] * (1 + search.rules.multiway)
     limited = column["column"] < search.permits.shape[1]
     permit = signed(search.permits[at, column["column"]]) if limited else ANY_CUT
     return Contest(

@@ -25,10 +25,8 @@ def select_columns(features: np.ndarray, sample: Sample, most: int, bar: float) 
             for part in range(per_column):
                 spread = weighted_dot(left[column, part], left[column, part], weights)
                 if spread > 1e-6 * size:
-                    gain, varies = (
-                        gain + weighted_dot(left[column, part], residual, weights) ** 2 / spread,
-                        True,
-                    )
+                    gain = gain + weighted_dot(left[column, part], residual, weights) ** 2 / spread
+                    varies = True
             if varies and gain > best_gain * (1 + 1e-9):
                 best, best_gain = column, gain
         if best < 0:

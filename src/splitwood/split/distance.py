@@ -41,10 +41,8 @@ def propose_distance(
             factor = np.sqrt(square) / sample.scales[column]
             lead = lead if index else factor
             term, centre = proposals.terms[question["stop"]], -slope / (2 * square) * sample.scales[column]
-            term["column"], term["centre"] = (
-                columns[column],
-                round_to(sample.means[column] + centre, sample.scales[column] / 30),
-            )
+            term["column"] = columns[column]
+            term["centre"] = round_to(sample.means[column] + centre, sample.scales[column] / 30)
             term["factor"] = (
                 1.0 if abs(factor / lead - 1) < _ROUND_ENOUGH else round_to(factor / lead, factor / lead / 10)
             )

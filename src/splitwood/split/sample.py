@@ -70,11 +70,9 @@ def _standardise(values: np.ndarray, weights: np.ndarray) -> tuple[float, float]
     present, total, squares = 0.0, 0.0, 0.0
     for at in range(len(values)):
         weight, distance = (weights[at], values[at] - origin) if abs(values[at]) < np.inf else (0.0, 0.0)
-        present, total, squares = (
-            present + weight,
-            total + weight * distance,
-            squares + weight * distance * distance,
-        )
+        present += weight
+        total += weight * distance
+        squares += weight * distance * distance
     variance = squares / present - (total / present) ** 2
     scale, mean = np.sqrt(variance) if 0 < variance < np.inf else 0.0, origin + total / present
     inverse = 1 / scale if scale else 0.0

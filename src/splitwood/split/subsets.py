@@ -134,10 +134,8 @@ def _try_all(
         grown, kept = sums[2 * level + 2 + side, :width], sums[2 * level + 3 - side, :width]
         _combine(grown, sums[2 * level + side], 1.0, groups.table[groups.order[level]])
         _combine(kept, sums[2 * level + 1 - side], 0.0, grown)
-        losses[level + 1, side], losses[level + 1, 1 - side] = (
-            _least_loss(criterion, grown),
-            losses[level, 1 - side],
-        )
+        losses[level + 1, side] = _least_loss(criterion, grown)
+        losses[level + 1, 1 - side] = losses[level, 1 - side]
         level += 1
         if (
             not whole[2] - losses[level, 0] - losses[level, 1] - apart[level]
@@ -158,11 +156,9 @@ def _try_all(
 @inline
 def _order_by_principal_component(groups: Groups, count: int, width: int, scratch: Scratch) -> None:
     """Sorts the levels along the direction in which their mean terms differ most."""
-    total, direction, following = (
-        scratch.sums[TOTAL_SUMS],
-        scratch.sums[SUBSET_SUMS],
-        scratch.sums[SUBSET_SUMS + 1],
-    )
+    total = scratch.sums[TOTAL_SUMS]
+    direction = scratch.sums[SUBSET_SUMS]
+    following = scratch.sums[SUBSET_SUMS + 1]
     for slot in range(2, width):
         direction[slot] = np.sin(slot)  # any start that is not orthogonal to the answer
     for _ in range(_POWER_STEPS):

@@ -32,8 +32,8 @@ def find_surrogates(
 ) -> int:
     """Writes each node's surrogates after its question, best first. Returns how many levels they will hold.
 
-    A categorical surrogate's levels are left to `write_surrogate_levels`; until then its `start` is its
-    column's place in the batch, and its `stop` the number of its levels.
+    Until a surrogate is finished, its `start` is its column's place in the batch, and its `stop` is the
+    position of its cut or the number of its levels. Those are left to `write_surrogate_levels`.
     """
     n_levels, sizes = 0, weights[1]
     for at in agenda:
@@ -44,48 +44,42 @@ def find_surrogates(
         majority, own = sizes[split["missing_child"]], tree.questions[split["question"]]
         for index in range(len(batch.columns)):
             column = batch.columns[index]
-            order = batch.keys[column["slot"]]
-            gap = first_missing(order, node["start"], node["stop"])
             if column["direction"] or (column["column"] == own["column"] and own["kind"] <= LEVELS):
                 continue
-            count, position, flipped = 0, 0, False
+            order = batch.keys[column["slot"]]
+            present = node["start"], first_missing(order, node["start"], node["stop"])
+            agreed, count, position, flipped = 0.0, 0, 0, False
             if column["is_category"]:
-                agreed, count = _assign_levels(
-                    batch, order, (node["start"], gap), split, weights[0], tree.levels[:0]
-                )
-                if (
-                    column["many_levels"] and count > 1
-                ):  # each level would agree with one of its own rows by chance
-                    agreed -= (answered - majority) * np.sqrt(
-                        min((count - 1) / (node["effective_rows"] - 1), 1.0)
-                    )
+                agreed, count = _assign_levels(batch, order, present, split, weights[0], tree.levels[:0])
+                if column["many_levels"] and count > 1:  # each level agrees with one of its rows by chance
+                    luck = min((count - 1) / (node["effective_rows"] - 1), 1.0)
+                    agreed -= (answered - majority) * np.sqrt(luck)
             elif split["n_children"] == 2:
-                agreed, position, flipped = _best_cut(batch, order, node["start"], gap, ROUNDING * answered)
-            else:
-                continue
+                agreed, position, flipped = _best_cut(batch, order, *present, ROUNDING * answered)
             if not agreed > majority + ROUNDING * answered:
                 continue
             place = _make_room(tree.questions, split, agreed / answered, column["column"], most)
-            if place < 0:
-                continue
-            question = tree.questions[place]
-            question["kind"], question["column"] = LEVELS if count else THRESHOLD, column["column"]
-            question["start"], question["stop"], question["flipped"] = (
-                index if count else position,
-                count,
-                flipped,
-            )
-            question["agreement"], question["threshold"] = agreed / answered, column["slot"]
-            question["adjusted_agreement"] = (agreed - majority) / (answered - majority)
+            if place >= 0:
+                question = tree.questions[place]
+                question["kind"], question["column"] = LEVELS if count else THRESHOLD, column["column"]
+                question["start"], question["stop"], question["flipped"] = index, count or position, flipped
+                question["agreement"] = agreed / answered
+                question["adjusted_agreement"] = (agreed - majority) / (answered - majority)
         for place in range(split["question"] + 1, split["question"] + split["n_questions"]):
-            question = tree.questions[place]
-            n_levels += question["stop"]
-            order, question["threshold"] = batch.keys[signed(question["threshold"])], 0.0
-            if question["kind"] == THRESHOLD:
-                low = cell(cells, batch.rows[order[question["start"] - 1] & ENTRY_MASK], question["column"])
-                high = cell(cells, batch.rows[order[question["start"]] & ENTRY_MASK], question["column"])
-                question["threshold"], question["start"] = threshold_between(low, high, 0.5), 0
+            n_levels += _place_threshold(batch, cells, tree.questions[place])
     return n_levels
+
+
+@inline
+def _place_threshold(batch: Routed, cells: Cells, question: np.void) -> int:
+    """Finishes a surrogate that was kept, if it is a threshold. Returns how many levels it has."""
+    if question["kind"] == LEVELS:
+        return question["stop"]
+    order, position = batch.keys[batch.columns[question["start"]]["slot"]], question["stop"]
+    low = cell(cells, batch.rows[order[position - 1] & ENTRY_MASK], question["column"])
+    high = cell(cells, batch.rows[order[position] & ENTRY_MASK], question["column"])
+    question["threshold"], question["start"], question["stop"] = threshold_between(low, high, 0.5), 0, 0
+    return 0
 
 
 @kernel

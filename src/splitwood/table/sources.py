@@ -172,6 +172,8 @@ def _of_pandas(series: Any, label: str) -> Values:
 
 def _of_polars(series: Any, label: str) -> Values:
     dtype = str(series.dtype)
+    if dtype in ("Float32", "Float64") or (dtype in ("Int32", "Int64") and not series.null_count()):
+        return of_array(series.to_numpy(), label)  # the common types, without the cost of Arrow's objects
     if dtype in ("Object", "Int128", "UInt128"):  # Arrow has no such types
         return of_objects(series.to_list(), label)
     level = sys.modules["polars"].CompatLevel.newest() if dtype == "String" else None  # spares a copy

@@ -137,24 +137,16 @@ def _walk(
     """Moves a block of rows down by thresholds, with no branch, and then helps those that are stuck."""
     (chosen, start, stop), steps = extent, shortcuts.steps
     # Rows that go on move to a second pair of arrays. In one, each load would wait for the stores before it.
-    nodes, earlier, rows, kept_nodes, kept_rows, stuck = (
-        lanes[0],
-        lanes[1],
-        lanes[2],
-        lanes[3],
-        lanes[4],
-        lanes[5],
-    )
+    nodes, rows, kept_nodes, kept_rows = lanes[0], lanes[1], lanes[2], lanes[3]
+    earlier, stuck = lanes[4], lanes[5]
     n_lines = lines_in(cells, _BLOCK, shortcuts.columns)
     per_step, n_helped = n_lines // shortcuts.stride + 1, 0
     for first in range(start, stop, _BLOCK):
         stride, n_helped = 1 if n_helped * 4 > _BLOCK else shortcuts.stride, 0
         n_walking, n_expected = unsigned(min(_BLOCK, stop - first)), 0
         for lane in range(n_walking):
-            nodes[lane], rows[lane] = (
-                0,
-                chosen[first + signed(lane)] if len(chosen) else first + signed(lane),
-            )
+            nodes[lane] = 0
+            rows[lane] = chosen[first + signed(lane)] if len(chosen) else first + signed(lane)
         while n_walking:
             for _ in range(stride):
                 nodes, earlier = earlier, nodes
@@ -172,14 +164,7 @@ def _walk(
                 n_stuck += unsigned(goes_on & (node == earlier[lane]))
             nodes, rows, kept_nodes, kept_rows = kept_nodes, kept_rows, nodes, rows
             for lane in stuck[:n_stuck]:
-                node, row = nodes[lane], signed(rows[lane])
-                code = cell(cells, row, steps[node]["column"])
-                bit = unsigned(signed(code if 0 <= code < 63 else 63.0))
-                child = signed(shortcuts.level_bits[node, 1] >> bit & unsigned(1))
-                if not (shortcuts.level_bits[node, 0] | shortcuts.level_bits[node, 1]) >> bit & unsigned(1):
-                    child = choose_child(tree, tree.nodes[node], cells, row)
-                    child = tree.nodes[node]["missing_child"] if child == NO_ANSWER else child
-                nodes[lane] = steps[node]["first_child"] + child
+                nodes[lane] = _helped_step(tree, shortcuts, cells, nodes[lane], signed(rows[lane]))
             stride, n_walking = 1 if n_stuck * unsigned(4) > n_walking else _LATER_STRIDE, going_on
             n_helped += signed(n_stuck)
 
@@ -191,6 +176,19 @@ def _step(steps: np.ndarray, cells: Cells, node: np.uint32, row: np.uint32) -> n
     value = cell(cells, signed(row), step["column"])
     child = np.uint32(step["first_child"] + np.uint32(not value <= step["threshold"]))
     return np.uint32(node) if np.isnan(value) | np.isnan(step["threshold"]) else child
+
+
+@inline
+def _helped_step(tree: Structure, shortcuts: _Shortcuts, cells: Cells, node: np.uint32, row: int) -> int:
+    """The child by any question."""
+    step, bits = shortcuts.steps[node], shortcuts.level_bits[node]
+    code = cell(cells, row, step["column"])
+    bit = unsigned(signed(code if 0 <= code < 63 else 63.0))
+    child = signed(bits[1] >> bit & unsigned(1))
+    if not (bits[0] | bits[1]) >> bit & unsigned(1):
+        child = choose_child(tree, tree.nodes[node], cells, row)
+        child = tree.nodes[node]["missing_child"] if child == NO_ANSWER else child
+    return step["first_child"] + child
 
 
 @kernel
