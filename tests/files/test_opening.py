@@ -119,6 +119,24 @@ def test_encodings(read):
         read(late.encode("cp1252"), encoding="utf-8")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("utf-8", "°C"),
+        ("utf-8-sig", "€"),
+        ("utf-16", "Łódź"),
+        ("cp1252", "Größe"),
+        ("cp1251", "Москва"),
+        ("cp1253", "Θεσσαλονίκη"),
+        ("cp932", "東京都の年齢と名前"),
+        ("cp949", "서울특별시"),
+        ("gbk", "北京市朝阳区"),
+    ],
+)
+def test_each_guessed_encoding(read, encoding, word):
+    assert read((f"{word},y\n" + f"{word},a\n" * 20).encode(encoding)) == {word: [word] * 20, "y": ["a"] * 20}
+
+
 def test_sheets(read):
     content = as_xlsx([["x", "y"], [1, "a"]], [["x", "y"], [2, "b"]])
     assert read(content, "y")["x"] == [1]

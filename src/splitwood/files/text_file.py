@@ -1,7 +1,6 @@
 """A file's bytes as lines of text."""
 
 import codecs
-import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 import numpy as np
 
 from splitwood.files.options import MAX_ROW_BYTES, ReadOptions
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp1253", "cp932", "cp949", "gbk"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"]
 _BLOCK = 1 << 18
 
 
@@ -23,7 +22,7 @@ class TextFile:
     def __init__(self, path: Path, label: str, options: ReadOptions, scratch: Path) -> None:
         self.path, self.label, self.scratch, self._skipped = path, label, scratch, options.skip_lines
         sample, self._one_line_end = _survey(path)
-        self.encoding = codecs.lookup(options.encoding or self._guessed_encoding(sample)).name
+        self.encoding = codecs.lookup(options.encoding or self._guessed_encoding(sample)).name.removesuffix("-sig")
 
     def lines(self) -> Iterator[str]:
         """Every line, ended by a line feed. A skipped line is blank, so the others keep their numbers."""
@@ -70,15 +69,10 @@ class TextFile:
         )
 
     def _guessed_encoding(self, sample: bytes) -> str:
-        guesses = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-        if not guesses:
+        guess = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
+        if guess is None:
             raise self.not_text()
-        # The library breaks ties towards Asian encodings, which would turn a lone € or °C into one of theirs.
-        ranks = {
-            name: (guess.chaos, guess.coherence) for guess in guesses for name in guess.could_be_from_charset
-        }
-        best = guesses[0].encoding
-        return "utf_8" if "utf_8" in ranks else "cp1252" if ranks.get("cp1252") == ranks[best] else best
+        return guess
 
 
 def _survey(path: Path) -> tuple[bytes, bool]:
@@ -87,8 +81,7 @@ def _survey(path: Path) -> tuple[bytes, bool]:
     with path.open("rb") as stream:
         while block := stream.read(_BLOCK) + stream.readline(MAX_ROW_BYTES):
             if not sample and not block.isascii():
-                halved = block.startswith(codecs.BOM_UTF16_LE) and len(block) % 2
-                sample = block + b"\0" if halved else block
+                sample = block
             if b"\r" in block:
                 codes = np.frombuffer(block, np.uint8)
                 carriage_returns = True
