@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.exceptions import NotFittedError
 
@@ -157,3 +158,31 @@ def test_the_callers_arrays_are_never_written_to(tree):
     tree(ccp_alpha="cv", missing="fractional", categorical_features=[1]).fit(*data).predict(X)
     for array, copy in zip(data, before, strict=True):
         np.testing.assert_array_equal(array, copy)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint16, np.int32])
+def test_a_matrix_of_booleans_or_integers_predicts_as_its_floats_do(dtype):
+    cells = np.random.default_rng(0).integers(0, 2 if dtype is bool else 100, (200, 5)).astype(dtype)
+    y = cells @ np.arange(5.0)
+    model = sw.DecisionTreeRegressor().fit(cells, y)
+    for rows in cells, pd.DataFrame(cells), cells.astype(float):
+        np.testing.assert_allclose(model.predict(rows), y)
+
+
+def test_a_column_of_booleans_refuses_a_matrix_of_other_numbers():
+    model = sw.DecisionTreeRegressor().fit(np.array([[True], [False]]), [0.0, 1.0])
+    with pytest.raises(ValueError, match="held booleans"):
+        model.predict(np.array([[2], [0]]))
+
+
+def test_many_columns_of_a_few_types_keep_their_own_kinds_and_values():
+    random = np.random.default_rng(0)
+    types = [bool, np.float32, np.int64, "Int64", str] * 12
+    frame = pd.DataFrame({f"c{at}": random.integers(0, 2, 80) for at in range(60)})
+    frame = frame.astype(dict(zip(frame, types, strict=True)))
+    y = random.normal(size=80)
+    model = sw.DecisionTreeRegressor().fit(frame, y)
+    one_by_one = sw.DecisionTreeRegressor().fit(pa.Table.from_pandas(frame), y)
+    assert model.schema_ == one_by_one.schema_
+    np.testing.assert_array_equal(model.tree_.feature, one_by_one.tree_.feature)
+    np.testing.assert_allclose(model.predict(frame.iloc[:, ::-1]), y)

@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 
 from splitwood.table.convert import apply_schema, learn_schema
+from splitwood.table.sparse import dense_blocks
 
 DENSE = np.array([[0, 2, 0, 5], [0, 0, 0, 0], [7, 0, 1, 0]])
 USED = np.arange(4)
@@ -51,3 +52,14 @@ def test_bad_sparse_input_is_refused():
     X.indices[0] = 9
     with pytest.raises(ValueError, match="damaged"):
         learn_schema(X)
+
+
+@pytest.mark.parametrize("used", [[0], [1, 3], [0, 1, 2, 3]])
+def test_blocks_hold_the_used_columns_and_nothing_of_the_block_before(used, monkeypatch):
+    monkeypatch.setattr("splitwood.table.sparse._FEWEST_IN_BLOCK", 2)
+    monkeypatch.setattr("splitwood.table.sparse._BLOCK_CELLS", 0)
+    cells, rows, seen = learn_schema(sparse.csr_array(DENSE))[1], np.array([2, 0, 1, 1, 2]), []
+    for block, part in dense_blocks(cells, rows, np.array(used), 4):
+        np.testing.assert_array_equal(np.array(dense(part))[:, used], DENSE[block][:, used])
+        seen += block.tolist()
+    assert seen == rows.tolist()

@@ -1,6 +1,7 @@
 """Dates and times as people write them."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -25,6 +26,7 @@ _MONTHS = ["%d/%b/%Y", "%b/%d/%Y", "%d/%b/%y", "%Y/%b/%d", "%d%b%Y", "%b/%Y"]
 _WEEKDAYS = ["%A/%b/%d/%Y", "%a/%d/%b/%Y"]
 _NAMED_DAYS = [pattern.replace("%b", month) for pattern in _MONTHS + _WEEKDAYS for month in ("%b", "%B")]
 _SEPARATORS = re.compile(r"(?:(?<=\d)(?:st|nd|rd|th))?[-/., ]+")
+_LETTER = re.compile("[A-Za-z]")
 _NO_DAY = np.iinfo(np.int64).min
 _MINUTE = 60_000_000
 _EPOCH = datetime(1970, 1, 1)
@@ -48,18 +50,16 @@ class Moments:
 
         days = part["day"].dictionary_encode()
         texts = [_SEPARATORS.sub("/", day) for day in days.dictionary.to_pylist()]
-        usual = [_day(text, _NAMED_DAYS if re.search("[A-Za-z]", text) else _NUMERIC_DAYS) for text in texts]
+        has_names = any(map(_LETTER.search, texts))
+        usual, codes = _days(texts, _NUMERIC_DAYS + _NAMED_DAYS * has_names), days.indices.to_numpy()
         self._days, self.readable = {}, {}
         for pattern in patterns:
-            spellings, own = [pattern, pattern.replace("%Y", "%y")], pattern not in (DAY_FIRST, MONTH_FIRST)
-            found = [
-                _day(text, spellings) if own or day == _NO_DAY else day
-                for text, day in zip(texts, usual, strict=True)
-            ]
-            found = [other if day == _NO_DAY else day for day, other in zip(found, usual, strict=True)]
-            self._days[pattern] = np.array(found, np.int64)[days.indices.to_numpy()]
+            is_own = pattern not in (DAY_FIRST, MONTH_FIRST)  # a user's pattern comes before the usual ones
+            tried = [text if is_own or day == _NO_DAY else "" for text, day in zip(texts, usual, strict=True)]
+            found = _days(tried, [pattern, pattern.replace("%Y", "%y")])
+            self._days[pattern] = np.where(found == _NO_DAY, usual, found)[codes]
             self.readable[pattern] = filled & sound & (self._days[pattern] != _NO_DAY)
-        self.needs_pattern = filled & (np.array(usual, np.int64)[days.indices.to_numpy()] == _NO_DAY)
+        self.needs_pattern = filled & (usual[codes] == _NO_DAY)
         self.either = np.logical_or.reduce(list(self.readable.values()))
         self._cells = cells
 
@@ -113,10 +113,15 @@ def _whole(digits: pa.Array) -> np.ndarray:
     return pc.ascii_lpad(digits, 1, "0").cast(pa.int64()).to_numpy()
 
 
-def _day(text: str, patterns: list[str]) -> int:
-    for pattern in patterns if re.search(r"\d\d", text) else ():
-        try:
-            return (datetime.strptime(text, pattern) - _EPOCH) // timedelta(microseconds=1)
-        except (ValueError, re.error):
-            continue
-    return _NO_DAY
+def _days(texts: list[str], patterns: list[str]) -> np.ndarray:
+    """Each text by the first pattern that reads it. One pattern at a time, since strptime remembers few."""
+    days, unread = (
+        np.full(len(texts), _NO_DAY),
+        [at for at, text in enumerate(texts) if re.search(r"\d\d", text)],
+    )
+    for pattern in patterns:
+        for at in (at for at in unread if texts[at].count("/") >= pattern.count("/")):
+            with suppress(ValueError, re.error):
+                days[at] = (datetime.strptime(texts[at], pattern) - _EPOCH) // timedelta(microseconds=1)
+        unread = [at for at in unread if days[at] == _NO_DAY]
+    return days

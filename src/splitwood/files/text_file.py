@@ -22,7 +22,9 @@ class TextFile:
     def __init__(self, path: Path, label: str, options: ReadOptions, scratch: Path) -> None:
         self.path, self.label, self.scratch, self._skipped = path, label, scratch, options.skip_lines
         sample, self._one_line_end = _survey(path)
-        self.encoding = codecs.lookup(options.encoding or self._guessed_encoding(sample)).name.removesuffix("-sig")
+        self.encoding = codecs.lookup(options.encoding or self._guessed_encoding(sample)).name.removesuffix(
+            "-sig"
+        )
 
     def lines(self) -> Iterator[str]:
         """Every line, ended by a line feed. A skipped line is blank, so the others keep their numbers."""

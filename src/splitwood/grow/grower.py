@@ -7,15 +7,16 @@ from typing import Protocol
 
 import numpy as np
 
-from splitwood.compiled import pinned
+from splitwood.compiled import kernel, pinned
 from splitwood.grow.leaf_budget import drop_unreached, within_budget
 from splitwood.grow.options import NO_LIMIT, Options, Stops
 from splitwood.grow.sapling import Found, Sapling
 from splitwood.split.choose import choose_lanes
-from splitwood.split.records import ANY_CUT, BATCH_NODE, FORBIDDEN, Rules
+from splitwood.split.records import ANY_CUT, BATCH_NODE, CANDIDATE, FORBIDDEN, Rules
 from splitwood.tree.tree import Tree
 
 ALL_COLUMNS = np.zeros((0, 0), np.int32)
+_NO_CANDIDATES = np.zeros((0, 0), CANDIDATE)
 _MIDPOINTS = np.zeros(0)
 
 
@@ -34,6 +35,7 @@ class Growth:
     rules: Rules = field(init=False)
     stops: Stops = field(init=False)
     choose_lanes: Callable[..., tuple[int, int, int]] = field(default_factory=lambda: pinned(choose_lanes))
+    permit: Callable[..., bool] = field(default_factory=lambda: pinned(_permit))
 
     def __post_init__(self) -> None:
         self.rules = self.options.rules(self.measure, self.total_weight)
@@ -139,15 +141,38 @@ def greedily(growth: Growth, batch: Batch) -> bool:
 
 def _search_drawn_columns(growth: Growth, batch: Batch) -> Found:
     """Each node tries `max_features` columns, then twice as many of the rest while it finds no split."""
-    shape = len(batch.nodes), growth.n_columns
-    turn = growth.random.permuted(np.broadcast_to(np.arange(shape[1], dtype=np.int32), shape), axis=1)
-    draws = (
-        growth.random.integers(1, 2**31, shape, np.int32) if growth.options.splitter == "random" else ANY_CUT
-    )
-    unsplit, first, count, found = batch.nodes["is_open"], 0, growth.options.max_features, None
-    while found is None or (unsplit.any() and first < shape[1]):
-        allowed = unsplit[:, None] & (turn >= first) & (turn < min(first + count, shape[1]))
-        found = batch.search(np.ascontiguousarray(np.where(allowed, draws, FORBIDDEN), np.int32), found)
-        unsplit = unsplit & ~found.candidates["n_children"].any(axis=0)
-        first, count = first + count, 2 * count
+    shape, options = (len(batch.nodes), growth.n_columns), growth.options
+    turns = np.empty(shape, np.int32)
+    turns[:] = np.arange(shape[1], dtype=np.int32)
+    growth.random.permuted(turns, axis=1, out=turns)
+    draws = growth.random.integers(1, 2**31, shape, np.int32) if options.splitter == "random" else ALL_COLUMNS
+    permits, first, count, found = np.empty(shape, np.int32), 0, options.max_features, None
+    while first < shape[1]:
+        offered = _NO_CANDIDATES if found is None else found.candidates
+        if not growth.permit(batch.nodes, offered, (turns, draws), first, first + count, permits) and found:
+            break
+        found, first, count = batch.search(permits, found), first + count, 2 * count
+    assert found is not None
     return found
+
+
+@kernel
+def _permit(
+    nodes: np.ndarray,
+    candidates: np.ndarray,
+    lots: tuple[np.ndarray, np.ndarray],
+    first: int,
+    stop: int,
+    permits: np.ndarray,
+) -> bool:
+    """Lets open nodes with no candidate try the columns of turns first:stop. False if none is left."""
+    (turns, draws), is_any_waiting = lots, False
+    for at in range(len(nodes)):
+        is_waiting = nodes[at]["is_open"]
+        for lane in range(len(candidates)):
+            is_waiting &= candidates[lane, at]["n_children"] == 0
+        for column in range(permits.shape[1]):
+            is_due = is_waiting & (first <= turns[at, column]) & (turns[at, column] < stop)
+            permits[at, column] = (draws[at, column] if len(draws) else ANY_CUT) if is_due else FORBIDDEN
+        is_any_waiting |= is_waiting
+    return is_any_waiting

@@ -26,7 +26,7 @@ from splitwood.grow.partition import Family
 from splitwood.grow.sapling import Found
 from splitwood.grow.searches import Task, new_found
 from splitwood.grow.sides import Forms, ask_surrogates
-from splitwood.grow.sorted_keys import SortedKeys, place_random_cuts
+from splitwood.grow.sorted_keys import SortedKeys
 from splitwood.grow.workshop import Workshop
 from splitwood.split.proposals import Proposals
 from splitwood.split.records import Search
@@ -104,7 +104,9 @@ class MemoryBatch:
         if shop.derived and earlier is None and self.growth.options.predicates != ("axis",):
             self._search_derived(shop.derived, permits, found, n_threads)
         if self.growth.options.splitter == "random" and keys is not None:
-            place_random_cuts((keys.keys, keys.thresholds), nodes, self.entries.rows, layout.cells, permits)
+            shop.place_random_cuts(
+                (keys.keys, keys.thresholds), nodes, self.entries.rows, layout.cells, permits
+            )
         coded = None if shop.tallier is None else shop.tallier.coded(self.entries.rows, self.tallies)
         task = Task(nodes, self.agenda, permits, found, rules, keys, coded)
         shop.searcher.run(self.criterion, task, shop.workers, n_threads)

@@ -14,6 +14,7 @@ from splitwood.grow.layout import Layout
 from splitwood.grow.options import Options
 from splitwood.grow.searches import Searcher
 from splitwood.grow.sides import ask_questions, coded_cells, look_up_values
+from splitwood.grow.sorted_keys import place_random_cuts
 from splitwood.grow.tallies import Tallier
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
@@ -39,6 +40,7 @@ class Workshop:
         self.summarise, self.regroup = pinned(summarise), pinned(regroup)
         self.look_up_values, self.ask_questions = pinned(look_up_values), pinned(ask_questions)
         self.order_by_size, self.place_children = pinned(order_by_size), pinned(place_children)
+        self.place_random_cuts = pinned(place_random_cuts)
         self.scratch = child_scratch()  # of the thread that takes a whole batch
         self.tallier, self.coded_cells = None, None
         if layout.bins is not None and layout.codes is not None:

@@ -27,6 +27,7 @@ def learn_schema(X: Any, categorical_features: Any = "from_dtype") -> tuple[Sche
     if matrix is not None and (dtype := float_type(matrix)):
         schema = _uniform_schema(names, matrix.dtype, named=given is not None)
         return schema, dense_cells(as_floats(matrix, dtype))
+    source.prepare(range(len(names)))
     learned = [
         learn_column(name, source.column(at, label_of(name)), at in listed) for at, name in enumerate(names)
     ]
@@ -48,8 +49,8 @@ def apply_schema(schema: Schema, X: Any, used: np.ndarray) -> Cells:
     source = open_table(X)
     check_shape(source.n_rows, source.n_columns or (schema.named and source.names is not None))
     places = locate(schema, source.names, source.n_columns, wanted)
-    matrix = source.matrix(len(wanted)) if wanted and schema.is_plain else None
-    if matrix is None:
+    matrix = source.matrix(len(wanted)) if wanted and schema.takes_booleans else None
+    if matrix is None or not (schema.is_plain or matrix.dtype == np.bool_):
         matrix, places = _gathered(schema, source, wanted, places), list(range(len(wanted)))
     cells = dense_cells(as_floats(matrix))
     column_start = np.zeros(len(schema.columns), np.int64)
@@ -67,6 +68,7 @@ def find_gaps(schema: Schema, X: Any, at: int) -> np.ndarray:
 def _gathered(schema: Schema, source: Source, wanted: list[int], places: list[int]) -> np.ndarray:
     """The wanted columns side by side. There is always one, for the unused columns to point at."""
     rows = np.empty((len(wanted), source.n_rows)) if wanted else np.zeros((1, source.n_rows))
+    source.prepare(places)
     for slot, (at, place) in enumerate(zip(wanted, places, strict=True)):
         column = schema.columns[at]
         rows[slot] = apply_column(column, schema.positions[at], source.column(place, label_of(column.name)))

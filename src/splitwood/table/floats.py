@@ -21,7 +21,7 @@ def is_single_precision(dtype: np.dtype) -> bool:
 
 def as_floats(numbers: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """The numbers as kernels need them. Floats that already are so are not copied."""
-    dtype = dtype or (np.float32 if is_single_precision(numbers.dtype) else np.float64)
+    dtype = dtype or (np.float32 if np.can_cast(numbers.dtype, np.float32) else np.float64)
     return numbers if numbers.dtype == dtype and numbers.flags.aligned else numbers.astype(dtype)
 
 

@@ -45,6 +45,13 @@ class Schema(Struct, frozen=True, omit_defaults=True, dict=True):
         return all(column.kind == "number" and not column.missing_markers for column in self.columns)
 
     @cached_property
+    def takes_booleans(self) -> bool:
+        """Whether a matrix of booleans is read as it is."""
+        return all(
+            column.kind in ("number", "boolean") and not column.missing_markers for column in self.columns
+        )
+
+    @cached_property
     def positions(self) -> list[dict[Level | None, float]]:
         """For each column, the cell that each level, other spelling and missing marker stands for."""
         return [_positions(column) for column in self.columns]

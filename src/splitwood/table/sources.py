@@ -1,7 +1,8 @@
 """The containers that tables come in, behind one small interface."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from splitwood.table.values import Values, of_times
 
 # Copying this many cells takes about as long as fetching one column from a frame.
 _CELLS_PER_FETCH = 10_000
+_FEWEST_FETCHED_TOGETHER = 10
 
 
 class Source:
@@ -20,6 +22,9 @@ class Source:
     def __init__(self, table: Any, names: list[Any] | None, shape: tuple[int, ...]) -> None:
         self.table, self.names = table, names
         self.n_rows, self.n_columns = shape
+
+    def prepare(self, places: Sequence[int]) -> None:
+        """Says which columns will be read, in case fetching them together is quicker."""
 
     def column(self, at: int, label: str) -> Values:
         """`label` names the column in messages."""
@@ -52,14 +57,32 @@ class _Columns(Source):
 
 
 class _Pandas(Source):
+    def __init__(self, table: Any, names: list[Any], shape: tuple[int, ...]) -> None:
+        super().__init__(table, names, shape)
+        self._fetched: dict[int, np.ndarray] = {}
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.table.dtypes.tolist()
+
+    def prepare(self, places: Sequence[int]) -> None:
+        if len(places) < _FEWEST_FETCHED_TOGETHER or self.n_rows > _CELLS_PER_FETCH:
+            return
+        for dtype in filter(_is_plain, set(self._dtypes)):
+            alike = [at for at in places if _is_plain(self._dtypes[at]) and self._dtypes[at] == dtype]
+            if len(alike) >= _FEWEST_FETCHED_TOGETHER:
+                self._fetched.update(zip(alike, self.table.take(alike, axis=1).to_numpy().T, strict=True))
+
     def column(self, at: int, label: str) -> Values:
+        if at in self._fetched:
+            return of_array(self._fetched[at], label)
         name = self.table.columns[at]
         by_name = type(name) is str and self.table.columns.is_unique  # twice as fast as by position
         return _of_pandas(self.table[name] if by_name else self.table.iloc[:, at], label)
 
     def matrix(self, n_wanted: int) -> np.ndarray | None:
-        dtype, *others = set(self.table.dtypes.tolist())
-        if others or not isinstance(dtype, np.dtype) or dtype.kind not in "fiub":
+        dtype, *others = set(self._dtypes)
+        if others or not _is_plain(dtype):
             return None
         if self._worth_copying(n_wanted) or (dtype.kind == "f" and self._is_one_block()):
             return self.table.to_numpy()
@@ -79,6 +102,10 @@ class _Polars(Source):
             return None
         dtype, *others = set(self.table.dtypes)
         return self.table.to_numpy() if dtype.is_float() and not others else None
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
 def open_table(X: Any) -> Source:

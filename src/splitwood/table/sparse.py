@@ -1,12 +1,17 @@
 """SciPy's sparse matrices, which stay sparse."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from splitwood.table.cells import SparseCells
+from splitwood.compiled import kernel, unsigned
+from splitwood.table.cells import DenseCells, SparseCells
 from splitwood.table.floats import check_none_merge, float_type
 from splitwood.table.values import Values
+
+_BLOCK_CELLS = 2**16  # which stay in the cache
+_FEWEST_IN_BLOCK = 64
 
 
 def sparse_cells(X: Any) -> SparseCells:
@@ -23,6 +28,29 @@ def sparse_cells(X: Any) -> SparseCells:
     arrays = (rows.data, np.float64), (rows.indices, np.int32), (rows.indptr, np.int64)
     values, columns, row_start = (_read_only(array, dtype) for array, dtype in arrays)
     return SparseCells(values, columns, row_start, int(X.shape[0]))
+
+
+def dense_blocks(
+    cells: SparseCells, rows: np.ndarray, used: np.ndarray, n_columns: int
+) -> Iterator[tuple[np.ndarray, DenseCells]]:
+    """A few of the rows at a time, with their `used` columns, in a buffer that the next overwrites."""
+    slots, width = np.full(n_columns, len(used)), len(used) + 1  # the last slot takes all other columns
+    slots[used] = np.arange(len(used))
+    size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows))
+    buffer = np.zeros((size, width))
+    flat = _read_only(buffer.ravel(), np.float64)
+    for start in range(0, len(rows), size):
+        block = rows[start : start + size]
+        _spread(cells, block, slots, buffer, False)
+        yield block, DenseCells(flat, width, slots, len(block))
+        _spread(cells, block, slots, buffer, True)
+
+
+@kernel
+def _spread(cells: SparseCells, rows: np.ndarray, slots: np.ndarray, out: np.ndarray, undo: bool) -> None:
+    for at in range(len(rows)):
+        for stored in range(unsigned(cells.row_start[rows[at]]), unsigned(cells.row_start[rows[at] + 1])):
+            out[at, unsigned(slots[unsigned(cells.columns[stored])])] = 0.0 if undo else cells.values[stored]
 
 
 def check_no_cells_merge(X: Any) -> None:

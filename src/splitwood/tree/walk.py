@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
-from splitwood.table.cells import Cells, cell, expect, lines_in
+from splitwood.table.cells import Cells, SparseCells, cell, expect, lines_in
+from splitwood.table.sparse import dense_blocks
 from splitwood.threads import ONE_THREAD, Workers
 from splitwood.tree.records import LEVELS, NO_ANSWER, THRESHOLD, Structure
 from splitwood.tree.route import choose_child
@@ -48,24 +49,26 @@ def apply(
 ) -> np.ndarray:
     """The leaf of each row, or of each of `rows`. A divided row follows the heaviest children."""
     size = cells.n_rows if rows is None else len(rows)
-    leaves = (np.empty if len(tree.nodes) > 1 else np.zeros)(cells.n_rows, np.intp)
-    if len(tree.nodes) > 1:
-        shortcuts, chosen = _shortcuts(tree), _ALL_ROWS if rows is None else rows
+    if len(tree.nodes) == 1:
+        return np.zeros(size, np.intp)
+    shortcuts, leaves = _shortcuts(tree), np.empty(cells.n_rows, np.intp)
+    chosen = _ALL_ROWS if rows is None else rows
 
-        def work(start: int, stop: int) -> None:
-            _walk(
-                tree.structure,
-                shortcuts,
-                cells,
-                (chosen, start, stop),
-                np.empty((6, _BLOCK), np.uint32),
-                leaves,
-            )
+    def walk(cells: Cells, extent: tuple[np.ndarray, int, int], leaves: np.ndarray) -> None:
+        _walk(tree.structure, shortcuts, cells, extent, np.empty((6, _BLOCK), np.uint32), leaves)
 
-        if size < _BLOCK:
-            work(0, size)
-        else:
-            workers.over_ranges(work, size, cost=8 * size)
+    def work(start: int, stop: int) -> None:
+        if not isinstance(cells, SparseCells):
+            return walk(cells, (chosen, start, stop), leaves)
+        own = np.arange(start, stop) if rows is None else rows[start:stop]
+        for block, dense in dense_blocks(cells, own, tree.used_columns, tree.n_features):
+            walk(dense, (_ALL_ROWS, 0, len(block)), found := np.empty(len(block), np.intp))
+            leaves[block] = found
+
+    if size < _BLOCK:
+        work(0, size)
+    else:
+        workers.over_ranges(work, size, cost=8 * size)
     return leaves if rows is None else leaves[rows]
 
 
