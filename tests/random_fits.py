@@ -96,7 +96,7 @@ def random_weights(random, n_rows):
 def random_case(seed, any_storage=True):
     """Each way to store a table compiles kernels of its own, so a quick run leaves out `any_storage`."""
     random = np.random.default_rng(seed)
-    n_rows, n_columns = pick(random, [1, 2, 3, 8, 30, 30, 100, 100, 300, 2100]), random.integers(1, 7)
+    n_rows, n_columns = pick(random, [1, 2, 3, 8, 30, 30, 100, 100, 300, 3100]), random.integers(1, 7)
     is_category = random.random(n_columns) < pick(random, [0, 0.4])
     X = np.column_stack([random_column(random, n_rows, kind) for kind in is_category])
     if n_columns > 1 and random.random() < 0.3:  # a column that whole nodes lack

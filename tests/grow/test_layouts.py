@@ -111,7 +111,8 @@ def test_a_huge_sparse_table_is_never_made_dense():
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), CRITERIA[:3])
-def test_levels_in_sorted_keys_equal_levels_in_codes(criterion, n_classes):
+def test_levels_in_sorted_keys_equal_levels_in_codes(criterion, n_classes, monkeypatch):
+    monkeypatch.setattr(layout, "_FEWEST_ROWS_COUNTED", 0)
     X, y = few_values(n_classes, 600, gaps=0)
     frame = pd.DataFrame(X).astype({1: "category", 4: "category"})
     in_keys = tree_for(criterion, missing="surrogate", max_depth=5).fit(frame, y)

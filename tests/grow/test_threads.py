@@ -33,7 +33,7 @@ def eager_threads(monkeypatch):
     ],
 )
 def test_threads_never_change_the_tree(criterion, settings, eager_threads):
-    frame, X = mixed_table(0, 2500)
+    frame, X = mixed_table(0, 3000)
     frame, y = pd.concat([frame, frame.add_suffix("2")], axis=1), target_for(criterion, X, 0, 3)
     one, *others = [tree_for(criterion, n_jobs=n_jobs, **settings).fit(frame, y) for n_jobs in (1, 2, 5)]
     for other in others:

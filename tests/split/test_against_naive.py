@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from splitwood.grow import layout
 from tests.naive import splits as naive
 from tests.tables import mixed_table, target_for, tree_for
 
@@ -60,8 +61,9 @@ def check_every_node(model, X, y, weights, categories=(1, 3)):
 
 @pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
 @pytest.mark.parametrize(("criterion", "n_classes"), CRITERIA)
-def test_each_node_takes_the_best_split(criterion, n_classes, missing):
+def test_each_node_takes_the_best_split(criterion, n_classes, missing, monkeypatch):
     for seed in range(4):
+        monkeypatch.setattr(layout, "_FEWEST_ROWS_COUNTED", 0 if seed < 2 else np.inf)  # codes, then keys
         frame, X = mixed_table(seed)
         y = target_for(criterion, X, seed, n_classes)
         weights = (

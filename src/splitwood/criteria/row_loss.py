@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import inline, signed
+from splitwood.compiled import signed, subroutine
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import ABSOLUTE, CUSTOM, ENTROPY, ERRORS, GINI, POISSON
 from splitwood.criteria.vector import poisson_excess
@@ -32,7 +32,7 @@ def row_loss_of(objective: Objective, measure: int) -> RowLoss:
     return RowLoss(CUSTOM, targets, objective.compiled.row_loss.address)
 
 
-@inline
+@subroutine
 def row_loss(scorer: RowLoss, measure: int, row: int, prediction: np.ndarray) -> float:
     """The mean over outputs, for a `prediction` of shape (outputs, classes). GINI gives the Brier score."""
     if measure == CUSTOM:

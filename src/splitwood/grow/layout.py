@@ -20,7 +20,7 @@ MOST_CELLS_MADE_DENSE = 2**27
 # Counting beats keeping an order where values repeat this often, and the sums are no wider than this.
 _ROWS_PER_VALUE = 100
 _WIDEST_COUNTED = 40
-_FEWEST_ROWS_COUNTED = 2000
+_FEWEST_ROWS_COUNTED = 3000  # on fewer it saves under a millisecond, and takes seconds to compile
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,9 @@ def lay_out(
                 keys, cells, rows, Bins.of_bounds(columns[list(bounds)], list(bounds.values())), workers
             )
         return Layout(cells, columns, most_levels, keys)
-    for position in np.flatnonzero((n_levels > 0) & (n_levels <= MOST_BINS)).tolist() if most_levels else ():
-        bounds[position] = exact_bounds(np.arange(n_levels[position]))
+    if most_levels and (bounds or len(rows) >= _FEWEST_ROWS_COUNTED):
+        for position in np.flatnonzero((n_levels > 0) & (n_levels <= MOST_BINS)).tolist():
+            bounds[position] = exact_bounds(np.arange(n_levels[position]))
     if not bounds:
         return Layout(cells, columns, most_levels, _sorted(cells, rows, columns, workers))
     coded = sorted(bounds)

@@ -1,7 +1,7 @@
 """Which child takes each entry of a batch.
 
-`tree.route.answer` decides. Reading a cell of the table misses the cache, so where it can it is asked about
-the entry's bin, or the answer is read off the sorted order in which the threshold was placed.
+`tree.route.answer` decides. Reading a cell of the table misses the cache, so the answer to a question that a
+search chose is read off the sorted order, or the bins, in which it was found.
 """
 
 from typing import NamedTuple
@@ -14,25 +14,21 @@ from splitwood.grow.binning import Bins
 from splitwood.grow.entries import ChildScratch, Entries, weigh_sides
 from splitwood.grow.sapling import heaviest_child
 from splitwood.split.thresholds import first_missing
-from splitwood.table.cells import Cells, DenseCells, cell
+from splitwood.table.cells import Cells, cell
 from splitwood.tree.records import LEVELS, NO_ANSWER, Structure
 from splitwood.tree.route import answer, choose_child
 
 
 class CodedCells(NamedTuple):
-    """The coded columns, and a table whose rows are their bins."""
-
     codes: np.ndarray
     columns: np.ndarray  # by column of the table; `n_bins` is 0 for one that is not coded
-    bins: DenseCells
+    greatest: np.ndarray  # the value of each bin
 
 
 def coded_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> CodedCells:
     columns = all_columns.copy()
     columns[bins.columns["column"]] = bins.columns
-    greatest = np.ascontiguousarray(bins.bounds[:, 1])
-    greatest.flags.writeable = False  # the type of any other float64 cells, which is compiled once
-    return CodedCells(codes, columns, DenseCells(greatest, 1, np.ascontiguousarray(columns["first_bin"]), 0))
+    return CodedCells(codes, columns, np.ascontiguousarray(bins.bounds[:, 1]))
 
 
 class Forms(NamedTuple):
@@ -80,20 +76,19 @@ def _from_bins(
     column = coded.columns[question["column"]]
     if node["cut"] == 0 or question["kind"] > LEVELS or column["n_bins"] == 0:
         return False
-    start, stop, slot = unsigned(node["start"]), unsigned(node["stop"]), unsigned(column["slot"])
+    entries_of_node, slot = range(unsigned(node["start"]), unsigned(node["stop"])), unsigned(column["slot"])
+    missing = column["n_bins"] - 1
     if question["kind"] == LEVELS:  # a search names every level that the node holds
         for at in range(unsigned(question["start"]), unsigned(question["stop"])):
             by_bin[unsigned(tree.levels[at]["code"])] = tree.levels[at]["child"]
-        by_bin[column["n_bins"] - 1] = NO_ANSWER
-    elif node["stop"] - node["start"] > column["n_bins"]:
-        for code in range(column["n_bins"]):
-            by_bin[code] = answer(tree, question, coded.bins, code)
-    else:
-        for entry in range(start, stop):
-            sides[entry] = answer(tree, question, coded.bins, signed(coded.codes[entries.rows[entry], slot]))
+        by_bin[missing] = NO_ANSWER
+        for entry in entries_of_node:
+            sides[entry] = by_bin[coded.codes[entries.rows[entry], slot]]
         return True
-    for entry in range(start, stop):
-        sides[entry] = by_bin[coded.codes[entries.rows[entry], slot]]
+    greatest, threshold = coded.greatest[column["first_bin"] :], question["threshold"]
+    for entry in entries_of_node:
+        code = coded.codes[entries.rows[entry], slot]
+        sides[entry] = np.int8(greatest[code] > threshold) - np.int8(code == missing)  # whose value is NaN
     return True
 
 
