@@ -87,6 +87,12 @@ def _copy(
         after.masses[to, 0], after.masses[to, 1] = weight, masses[entry, 1] * part  # type: ignore[index]
 
 
+@inline
+def _note_shift(moves: Moves, entry: int, to: int) -> None:
+    if len(moves.shifts):  # only sorted keys need them
+        moves.shifts[entry] = to - entry
+
+
 @kernel
 def regroup(
     before: Entries,
@@ -115,7 +121,7 @@ def regroup(
             for entry in entries:
                 side = unsigned(moves.sides[entry])
                 to = right if side else left
-                moves.shifts[entry] = to - entry
+                _note_shift(moves, entry, to)
                 _copy(before.rows, before.masses, entry, after, to, 1.0)
                 left, right = left + (side ^ unsigned(1)), right + side
             continue
@@ -128,11 +134,11 @@ def regroup(
                 for index in range(node["n_children"]):
                     to = unsigned(after.nodes[node["first_child"] + index]["start"] + n_divided)
                     _copy(before.rows, before.masses, entry, after, to, weights[index] / answered)
-                moves.shifts[entry] = after.nodes[node["first_child"]]["start"] + n_divided - signed(entry)
+                _note_shift(moves, entry, unsigned(after.nodes[node["first_child"]]["start"] + n_divided))
                 n_divided += 1
             else:
                 to = unsigned(cursors[moves.sides[entry]])
-                moves.shifts[entry] = to - entry
+                _note_shift(moves, entry, to)
                 _copy(before.rows, before.masses, entry, after, to, 1.0)
                 cursors[moves.sides[entry]] += 1
 

@@ -133,7 +133,8 @@ class MemoryBatch:
 
     def children(self) -> Iterator[Batch]:
         shop, entries, sapling = self.shop, self.entries, self.growth.sapling
-        moves = Moves(np.empty(len(entries.rows), np.int8), np.empty(len(entries.rows), np.int32))
+        n_shifts = 0 if self.keys is None else len(entries.rows)
+        moves = Moves(np.empty(len(entries.rows), np.int8), np.empty(n_shifts, np.int32))
         forms = Forms(shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.coded_cells)
         has_surrogates = sapling.questions_per_node > 1
 
