@@ -18,7 +18,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import splitwood as sw
-from splitwood.cli.tree_flags import DEFAULT_SETTINGS
 from splitwood.tree.atomic import replacing
 
 LARGE = 4000  # rows
@@ -43,7 +42,7 @@ SETTINGS = {
     "shrunk": Setting(SHRUNK),
     "shrunk+refined": Setting(SHRUNK | REFINED),
     "shrunk+refined+linear": Setting(SHRUNK | REFINED | LINEAR),
-    "command-line": Setting(DEFAULT_SETTINGS),
+    "cv-1se": Setting({"ccp_alpha": "cv-1se"}),
     **{
         f"{leaves}{name}": Setting({"max_leaf_nodes": leaves} | more, large_only=True)
         for name, more in (("", {}), ("+refined", REFINED), ("+refined+linear", REFINED | LINEAR))
@@ -139,7 +138,7 @@ def draw(results: Results, path: Path) -> None:
     figure = Figure(figsize=(10.5, 4.2), layout="constrained")
     tuned, budgeted = figure.subplots(1, 2)
     points = {
-        "command line": ("command-line", "C0", (6, -3)),
+        "1-SE rule": ("cv-1se", "C0", (6, -3)),
         "pruned": ("cv", "C0", (-6, 4)),
         "+ shrinkage": ("shrunk", "C0", (6, -8)),
         "+ refined": ("shrunk+refined", "C0", (6, -3)),
