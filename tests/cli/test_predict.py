@@ -179,3 +179,11 @@ def test_a_model_from_python_with_no_names_and_two_outputs(run):
     sw.DecisionTreeRegressor().fit(np.array([[0.1, 5], [0.2, 5]]), [[1, 2], [3, 4]]).save("own.json")
     written = table_of(run("predict own.json - --no-header", stdin=b"0.2,5\n").out)
     assert written == [["column1", "column2", "prediction_y0", "prediction_y1"], ["0.2", "5", "3.0", "4.0"]]
+
+
+def test_dates_that_only_look_like_iso_ones_keep_the_format_of_training(run):
+    days = [datetime(2020, month, day) for month in range(1, 13) for day in range(1, 29)]
+    Path("days.csv").write_text("when,y\n" + "".join(f"{day:%Y-%d-%m},{day.month > 6}\n" for day in days))
+    run("fit days.csv --target y --date-format %Y-%d-%m -o days.json")
+    written = table_of(run("predict days.json -", stdin=b"when\n2020-01-12\n2020-12-01\n").out)
+    assert [row[1].lower() for row in written[1:]] == ["true", "false"]

@@ -65,9 +65,12 @@ class Interpreter:
             raise ValueError(f"{self._label}: column {shown(name)} holds lists, not single values.")
         if trained.kind in ("category", "ordered"):
             return _as_trained_levels(Distinct(values), trained, markers)
-        reading = (
-            plain_reading(values, markers, self._options) if is_text(values) else stored(values, markers)
-        )
+        if not is_text(values):
+            reading: Reading | None = stored(values, markers)
+        elif (trained.notation or "").lower().startswith("%y"):  # its dates may only look like ISO ones
+            reading = None
+        else:
+            reading = plain_reading(values, markers, self._options)
         if reading and reading.kind == trained.kind:
             return reading
         subject = self._subject(name, values, first_row, trained)
