@@ -164,3 +164,12 @@ def test_growing_a_cache_full_at_a_time_gives_the_same_tree(criterion, settings,
     for name, size in ("_CACHED_KEYS", 0), ("_FEWEST_CACHED", 30), ("_SMALL_BATCH", 0):
         monkeypatch.setattr(memory_batch, name, size)
     assert_same_tree(model.fit(frame, y).tree_, whole)
+
+
+def test_nodes_are_numbered_by_level_whichever_tree_the_folds_prefer(monkeypatch):
+    for name, size in ("_CACHED_KEYS", 0), ("_FEWEST_CACHED", 30):
+        monkeypatch.setattr(memory_batch, name, size)
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(size=(600, 3))
+        model = sw.DecisionTreeRegressor(search="refined", ccp_alpha="cv", cv=2).fit(X, np.sin(3 * X[:, 0]))
+        assert (np.diff(model.tree_.depth) >= 0).all()

@@ -86,6 +86,7 @@ def fit_model(training: Training, parameters: dict[str, Any]) -> tuple[Model, Tr
 
     links, held_out = validated(tree, [grown.tree for grown in on_folds]) if folds else (None, None)
     if held_out is not None and rival is not None:
+        rival = rival.by_level()
         rival_links, rival_held_out = validated(rival, [grown.rival or grown.tree for grown in on_folds])
         if rival_held_out.least_loss < held_out.least_loss:
             tree, links, held_out = rival, rival_links, rival_held_out
