@@ -36,7 +36,7 @@ def dense_blocks(
     """A few of the rows at a time, with their `used` columns, in a buffer that the next overwrites."""
     slots, width = np.full(n_columns, len(used)), len(used) + 1  # the last slot takes all other columns
     slots[used] = np.arange(len(used))
-    size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows))
+    size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows) + 1)
     buffer = np.zeros((size, width))
     flat = _read_only(buffer.ravel(), np.float64)
     for start in range(0, len(rows), size):
