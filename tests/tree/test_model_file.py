@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
+import splitwood as sw
+from splitwood.table.cells import dense_cells
 from splitwood.table.schema import Column, Schema, Target
 from splitwood.tree.file_parameters import Described
+from splitwood.tree.importance import feature_importances
 from splitwood.tree.model import Model, PruningPath
 from splitwood.tree.model_file import decode_model, encode_model, load_model, save_model
+from splitwood.tree.records import THRESHOLD
 from splitwood.tree.tree import Tree
-from tests.random_models import AWKWARD_COLUMNS, COLUMNS, MISSING_RULES, random_model
+from tests.random_models import AWKWARD_COLUMNS, COLUMNS, MISSING_RULES, random_cells, random_model
 from tests.tree.damaged_files import is_refused
 
 
@@ -148,6 +152,20 @@ def test_an_unsound_model_does_not_replace_a_file(tmp_path):
     with pytest.raises(ValueError, match="cannot be saved"):
         save_model(replace(random_model(0), shrinkage=np.nan), tmp_path / "model.json")
     assert (tmp_path / "model.json").read_text() == "old"
+
+
+@pytest.mark.parametrize(("start", "stop"), [(-(2**31), 0), (0, 2**31 - 1), (-(2**31), 2**31 - 1)])
+def test_nothing_follows_the_start_and_stop_of_a_threshold(start, stop):
+    model = random_model(1, 30)
+    document = json.loads(encode_model(model))
+    for at in np.flatnonzero(model.tree.questions["kind"] == THRESHOLD):
+        document["questions"]["start"][at], document["questions"]["stop"][at] = start, stop
+    loaded = decode_model(json.dumps(document).encode(), "model.json")
+    cells = dense_cells(random_cells(model, 50))
+    np.testing.assert_array_equal(loaded.predict(cells), model.predict(cells))
+    np.testing.assert_array_equal(feature_importances(loaded.tree), feature_importances(model.tree))
+    for export in sw.export_text, sw.export_python, sw.export_graphviz:
+        assert export(loaded) == export(model)
 
 
 def test_damaged_files_are_refused_or_work():

@@ -106,7 +106,7 @@ def _shortcuts(tree: Tree) -> _Shortcuts:
         columns = tree.used_columns.astype(np.int64)
         expected = columns if len(columns) <= _MOST_EXPECTED else columns[:0]
         steps, level_bits = np.empty(tree.node_count, _STEP), np.zeros((tree.node_count, 2), np.uint64)
-        mean_depth = tree.nodes["n_rows"].sum() / tree.nodes["n_rows"][0] - 1
+        mean_depth = tree.nodes["n_rows"].sum() / max(tree.nodes["n_rows"][0], 1.0) - 1
         shortcuts = _Shortcuts(steps, level_bits, expected, round(max(1.0, min(32.0, float(mean_depth)))))
         _fill_shortcuts(tree.structure, shortcuts)
         _SHORTCUTS[tree] = shortcuts
@@ -122,7 +122,9 @@ def _fill_shortcuts(tree: Structure, out: _Shortcuts) -> None:
             question = tree.questions[node["question"]]
             step["threshold"] = question["threshold"] if question["kind"] == THRESHOLD else np.nan
             step["column"], step["first_child"] = question["column"], node["first_child"]
-            for place in range(question["start"], question["stop"] * (question["kind"] == LEVELS)):
+            if question["kind"] != LEVELS:
+                continue
+            for place in range(question["start"], question["stop"]):
                 level = tree.levels[place]
                 if level["code"] < 63 and level["child"] < 2:
                     out.level_bits[at, level["child"]] |= unsigned(1) << unsigned(level["code"])
