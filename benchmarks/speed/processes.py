@@ -36,6 +36,7 @@ def start_up():
     firsts = {
         "fit and predict": ("-c", _TINY_FIT.format("splitwood")),
         "splitwood fit": ("-m", "splitwood", "fit", table, "-t", "churned"),
+        "splitwood fit of three classes": ("-m", "splitwood", "fit", table, "-t", "plan"),
     }
     for name, arguments in firsts.items():
         with tempfile.TemporaryDirectory() as cache:
