@@ -1,5 +1,6 @@
 """Single decision trees, fast and readable."""
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +53,13 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'splitwood' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"splitwood.{_HOMES[name]}"), name)
+    was_collecting = gc.isenabled()
+    gc.disable()  # importing makes many objects and no garbage, so searching them is wasted time
+    try:
+        globals()[name] = getattr(import_module(f"splitwood.{_HOMES[name]}"), name)
+    finally:
+        if was_collecting:
+            gc.enable()
     return globals()[name]
 
 

@@ -163,7 +163,10 @@ def test_growing_a_cache_full_at_a_time_gives_the_same_tree(criterion, settings,
     monkeypatch.setattr(threads, "_WORTH_A_THREAD", 50)
     for name, size in ("_CACHED_KEYS", 0), ("_FEWEST_CACHED", 30), ("_SMALL_BATCH", 0):
         monkeypatch.setattr(memory_batch, name, size)
-    assert_same_tree(model.fit(frame, y).tree_, whole)
+    in_parts = model.fit(frame, y).tree_
+    assert_same_tree(in_parts, whole)
+    for records in "nodes", "questions", "levels", "terms":
+        np.testing.assert_array_equal(getattr(in_parts, records), getattr(whole, records))
 
 
 def test_nodes_are_numbered_by_level_whichever_tree_the_folds_prefer(monkeypatch):

@@ -53,7 +53,9 @@ def _search_of(
 
         refined = RefinedTrees(store, schema, pruning, parameters["time_limit"], n_trees)
         return lambda subset, on_level: Grown(**refined.find(subset, on_level)._asdict())
-    return lambda subset, on_level: Grown(store.grow(subset, on_level=on_level, last=subset is None))
+    return lambda subset, on_level: Grown(
+        store.grow(subset, on_level=on_level, last=subset is None, watches_order=False)
+    )
 
 
 def fit_model(training: Training, parameters: dict[str, Any]) -> tuple[Model, Tree]:

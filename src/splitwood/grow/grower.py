@@ -31,6 +31,7 @@ class Growth:
     n_columns: int
     total_weight: float
     n_rows: int = 0  # where known, it lets the sapling reserve its memory at once
+    watches_order: bool = True  # whether the caller's result may depend on the order of the batches
     sapling: Sapling = field(init=False)
     rules: Rules = field(init=False)
     stops: Stops = field(init=False)
@@ -43,6 +44,10 @@ class Growth:
         n_surrogates = min(self.options.n_surrogates, self.n_columns)
         most_leaves = min(self.n_rows, self.options.max_leaf_nodes, 2 ** min(self.options.max_depth, 31))
         self.sapling = Sapling(self.value_shape, self.rules.divides, 1 + n_surrogates, most_leaves)
+
+    @property
+    def draws(self) -> bool:
+        return self.options.max_features < self.n_columns or self.options.splitter == "random"
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -118,16 +123,14 @@ def grown(growth: Growth) -> Tree:
     tree = growth.sapling.tree(n_classes, growth.n_columns)
     if growth.options.max_leaf_nodes < NO_LIMIT:
         return tree.collapsed(~within_budget(tree.nodes, growth.options.max_leaf_nodes))
-    return tree.collapsed(tree.is_leaf) if growth.sapling.questions_per_node > 1 else tree
+    is_packed = growth.sapling.questions_per_node == 1 and growth.sapling.n_terms == 0
+    return tree if is_packed else tree.collapsed(tree.is_leaf)
 
 
 def greedily(growth: Growth, batch: Batch) -> bool:
     """Gives each open node the split with the highest gain."""
     options, nodes = growth.options, batch.nodes
-    if options.max_features < growth.n_columns or options.splitter == "random":
-        found = _search_drawn_columns(growth, batch)
-    else:
-        found = batch.search(ALL_COLUMNS, None)
+    found = _search_drawn_columns(growth, batch) if growth.draws else batch.search(ALL_COLUMNS, None)
     counts = growth.choose_lanes(
         nodes, found.candidates, growth.rules, options.min_impurity_decrease * growth.total_weight
     )

@@ -54,6 +54,7 @@ class MemoryStore:
         decide: Callable[[Growth, Any], bool] = greedily,
         on_level: Callable[[Any], None] | None = None,
         last: bool = False,
+        watches_order: bool = True,
     ) -> Tree:
         """A tree on the rows of the mask `subset`, or on all.
 
@@ -67,7 +68,7 @@ class MemoryStore:
             rows, masses, keys = self._filtered(masses, subset)
         weight = float(len(rows) if masses is None else masses[:, 0].sum())
         shape = objective.n_classes, objective.value_shape, len(self.layout.columns), weight
-        growth = Growth(options or self.options, objective.measure, *shape, len(rows))
+        growth = Growth(options or self.options, objective.measure, *shape, len(rows), watches_order)
         # Popped from a list, the root has no name here to keep its memory alive.
         root = [
             MemoryBatch(self._workshop, growth, Entries(growth.root_node(len(rows), 0), rows, masses), 0, 0)

@@ -34,7 +34,7 @@ from splitwood.split.surrogates import Routed, find_surrogates, surrogate_scratc
 
 _ENTRY_COST = 4  # of moving an entry to its child, in cells visited
 _SMALL_BATCH = 2**16
-_CACHED_KEYS = 2**20
+_CACHED_KEYS = 2**19  # for each thread
 _FEWEST_CACHED = 2**12  # entries; fewer would add more levels of Python than the cache saves
 _NO_KEYS = np.zeros((0, 0), np.uint64)
 
@@ -148,7 +148,8 @@ class MemoryBatch:
         self.criterion, n_entries = None, shop.place_children(self.nodes)
         if n_entries > (most := max(shop.n_rows, _SMALL_BATCH)):
             # Divided rows multiply from level to level, so a few parents at a time bound the memory.
-            lazy = (self._child(few, place_children(few), moves, None) for few in self._families(most // 2))
+            families = self._families(min(most // 2, self._entries_for(2)))
+            lazy = (self._child(few, place_children(few), moves, None) for few in families)
             return (child for child in lazy if child.n_open)
         if size := self._size_for_cache(n_entries):
             assert self.keys is not None
@@ -162,13 +163,18 @@ class MemoryBatch:
 
     def _size_for_cache(self, n_entries: int) -> int:
         """The entries of a part whose keys stay in the cache as it grows to its end; 0 to keep one batch."""
-        options = self.growth.options
+        growth, options = self.growth, self.growth.options
         if self.keys is None or n_entries * len(self.keys.columns) < 2 * _CACHED_KEYS:
             return 0
-        size = max(_CACHED_KEYS // len(self.keys.columns), _FEWEST_CACHED)
-        stays_in_place = self.owns_keys and not self.growth.rules.divides and self.layout.sparse is None
+        # Threads need larger parts, but they must not change a tree that depends on the parts' order.
+        n_threads = 2 if growth.watches_order or growth.draws else self.shop.workers.count
+        size = self._entries_for(n_threads)
+        stays_in_place = self.owns_keys and not growth.rules.divides and self.layout.sparse is None
         grows_on = options.max_leaf_nodes == NO_LIMIT and options.max_depth > self.depth + 3
         return size if stays_in_place and grows_on and n_entries >= 2 * size else 0
+
+    def _entries_for(self, n_threads: int) -> int:
+        return max(n_threads * _CACHED_KEYS // len(self.layout.columns), _FEWEST_CACHED)
 
     def _families(self, size: int) -> list[np.ndarray]:
         """The parents, in runs whose children have about `size` entries. Each numbers its children from 0."""

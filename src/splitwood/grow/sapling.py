@@ -127,7 +127,7 @@ def _record(tree: Structure, ends: Ends, nodes: np.ndarray, found: Found, fracti
         split["missing_child"] = winner["missing_child"]
         split["gain"] = winner["gain"] / root_loss if winner["gain"] > ROUNDING * node["loss"] else 0.0
         split["discount"] = winner["discount"] / node["loss"] if winner["discount"] else 0.0
-        question["column"], node["cut"], node["slot"] = winner["column"], winner["cut"], winner["slot"]
+        question["column"], node["cut"], node["place"] = winner["column"], winner["cut"], winner["place"]
         if winner["n_levels"]:
             question["kind"] = LEVELS
             question["start"] = next_level

@@ -22,13 +22,12 @@ from splitwood.tree.route import answer, choose_child
 class CodedCells(NamedTuple):
     codes: np.ndarray
     columns: np.ndarray  # by column of the table; `n_bins` is 0 for one that is not coded
-    greatest: np.ndarray  # the value of each bin
 
 
 def coded_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> CodedCells:
     columns = all_columns.copy()
     columns[bins.columns["column"]] = bins.columns
-    return CodedCells(codes, columns, np.ascontiguousarray(bins.bounds[:, 1]))
+    return CodedCells(codes, columns)
 
 
 class Forms(NamedTuple):
@@ -47,7 +46,7 @@ def look_up_values(
     for at in agenda:
         winner = candidates[max(entries.nodes[at]["lane"], 0), at]
         if entries.nodes[at]["lane"] >= 0 and winner["cut"] > 0:
-            order = keys[winner["slot"]]
+            order = keys[winner["place"]]
             winner["low"] = cell(cells, entries.rows[order[winner["cut"] - 1] & ENTRY_MASK], winner["column"])
             winner["high"] = cell(cells, entries.rows[order[winner["cut"]] & ENTRY_MASK], winner["column"])
 
@@ -85,10 +84,10 @@ def _from_bins(
         for entry in entries_of_node:
             sides[entry] = by_bin[coded.codes[entries.rows[entry], slot]]
         return True
-    greatest, threshold = coded.greatest[column["first_bin"] :], question["threshold"]
+    first_right = node["place"]
     for entry in entries_of_node:
         code = coded.codes[entries.rows[entry], slot]
-        sides[entry] = np.int8(greatest[code] > threshold) - np.int8(code == missing)  # whose value is NaN
+        sides[entry] = NO_ANSWER if code == missing else code >= first_right
     return True
 
 
@@ -111,7 +110,7 @@ def ask_questions(
         split, own = tree.nodes[node["id"]], range(unsigned(node["start"]), unsigned(node["stop"]))
         question = tree.questions[split["question"]]
         if node["cut"] > 0:
-            _from_order(keys[node["slot"]], node, sides)
+            _from_order(keys[node["place"]], node, sides)
         elif not _from_bins(tree, question, coded, entries, node, sides, scratch.by_bin):
             for entry in own:
                 sides[entry] = answer(tree, question, cells, signed(entries.rows[entry]))

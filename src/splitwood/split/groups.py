@@ -85,6 +85,7 @@ def search_groups(
 def _write_threshold(best: np.void, summed: Summed, order: np.ndarray, run: Run, cut: Cut) -> None:
     best["low"] = summed.bounds[order[cut.position - 1], 1]
     best["high"] = summed.bounds[order[cut.position], 0] if cut.position < run.gap else np.nan
+    best["place"] = summed.codes[order[cut.position]]
     if run.stop > run.gap:
         best["missing_child"] = not cut.missing_left
 

@@ -30,7 +30,7 @@ BATCH_NODE = np.dtype(
         ("upper", np.float64),
         ("lane", np.int64),  # of the candidate that it takes, or -1
         ("cut", np.int64),  # that candidate's; 0 for a question that no search chose
-        ("slot", np.int64),
+        ("place", np.int64),
         ("first_child", np.int64),  # in the next batch
         ("next_start", np.int64),  # that child's first entry
         ("n_children", np.int64),
@@ -65,7 +65,7 @@ CANDIDATE = np.dtype(
         ("low", np.float64),  # the values on either side of a threshold; `high` is NaN for "is it present?"
         ("high", np.float64),
         ("cut", np.int32),  # on a sorted column, the position of `high`, still to be looked up; else -1
-        ("slot", np.int32),
+        ("place", np.int32),  # a sorted column's slot, or a coded column's first code on the right
         ("column", np.int32),
         ("pool", np.int32),  # its row of `Search.levels`
         ("n_levels", np.int32),  # in that row, from the node's `start`; 0 for a threshold

@@ -51,6 +51,6 @@ def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, ke
             if cut.position >= 0:
                 best = contest.best
                 accept(best, column, cut, 0.0)
-                best["cut"], best["slot"] = cut.position, column["slot"]
+                best["cut"], best["place"] = cut.position, column["slot"]
                 if run.stop > gap:
                     best["missing_child"] = not cut.missing_left

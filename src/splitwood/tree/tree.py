@@ -14,6 +14,8 @@ from splitwood.tree.records import LEVELS, LINEAR, THRESHOLD, Structure
 LEAF = -1
 UNDEFINED = -2
 
+_OF_A_SPLIT = "first_child", "n_children", "n_questions", "missing_child", "saw_missing", "gain", "discount"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
@@ -75,36 +77,33 @@ class Tree:
         """The subtree in which each node of the mask `closed` is a leaf. Nodes keep their order."""
         kept = np.ones(self.node_count, np.bool_)
         _drop_descendants(self.parent, closed, kept)
-        nodes, closed = self.nodes[kept], (closed | self.is_leaf)[kept]
-        nodes["first_child"] = (np.cumsum(kept) - 1)[nodes["first_child"]]
-        for name in (
-            "first_child",
-            "n_children",
-            "n_questions",
-            "missing_child",
-            "saw_missing",
-            "gain",
-            "discount",
-        ):
-            nodes[name][closed] = 0
-        questions = self.questions[spans(nodes["question"], nodes["n_questions"])]
-        nodes["question"] = np.where(closed, 0, np.cumsum(nodes["n_questions"]) - nodes["n_questions"])
-        levels = _repack(questions, questions["kind"] == LEVELS, self.levels)
-        terms = _repack(questions, questions["kind"] >= LINEAR, self.terms)
-        return Tree(
-            nodes, questions, levels, terms, self.value[kept], self.n_classes, self.n_features, self.divides
-        )
+        return self._rearranged(np.flatnonzero(kept), closed)
 
     def by_level(self) -> "Tree":
         """The same tree with its nodes numbered level by level, if a level's are already in order."""
         firsts = self.nodes["first_child"][~self.is_leaf]
         if (firsts[:-1] < firsts[1:]).all():
             return self
-        order = np.argsort(self.depth.astype(np.min_scalar_type(self.max_depth)), kind="stable")
-        numbers, nodes = np.empty(len(order), np.int32), self.nodes.take(order)
+        return self._rearranged(
+            np.argsort(self.depth.astype(np.min_scalar_type(self.max_depth)), kind="stable")
+        )
+
+    def _rearranged(self, order: np.ndarray, closed: np.ndarray | None = None) -> "Tree":
+        """The nodes of `order`, with only their questions, levels and terms, in the same order."""
+        numbers, nodes = np.zeros(self.node_count, np.int32), self.nodes.take(order)
         numbers[order] = np.arange(len(order))
         nodes["first_child"] = numbers[nodes["first_child"]]
-        return replace(self, nodes=nodes, value=self.value.take(order, axis=0))
+        if closed is not None:
+            leaves = np.flatnonzero((closed | self.is_leaf)[order])
+            for name in _OF_A_SPLIT:
+                nodes[name][leaves] = 0
+        counts = np.ascontiguousarray(nodes["n_questions"])
+        questions = self.questions.take(spans(nodes["question"], counts))
+        nodes["question"] = (np.cumsum(counts) - counts) * (counts > 0)
+        levels = _repack(questions, questions["kind"] == LEVELS, self.levels)
+        terms = _repack(questions, questions["kind"] >= LINEAR, self.terms)
+        value = self.value.take(order, axis=0)
+        return replace(self, nodes=nodes, questions=questions, levels=levels, terms=terms, value=value)
 
     # What follows are the names that scripts written for scikit-learn read.
 
