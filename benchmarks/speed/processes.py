@@ -47,9 +47,8 @@ def start_up():
                 seconds(partial(_run, *arguments, NUMBA_CACHE_DIR=cache)),
                 1,
             )
-    times = [
-        warm(lambda name=name: _run("-c", _TINY_FIT.format(name))) for name in ("sklearn.tree", "splitwood")
-    ]
+    runs = [partial(_run, "-c", _TINY_FIT.format(name)) for name in ("sklearn.tree", "splitwood")]
+    times = np.min([[seconds(run) for run in runs] for _ in range(6)], axis=0)  # in turn: the gap is small
     yield Row("a new process: import, fit, predict", "scikit-learn", *times, times[0] / (times[0] + 0.7))
     yield Row("splitwood --help", "0.4 s", 0.4, warm(lambda: _run("-m", "splitwood", "--help")), 1)
 
