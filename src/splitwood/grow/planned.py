@@ -27,13 +27,8 @@ def grow_planned(store: MemoryStore, plan: Structure, subset: np.ndarray | None 
     return tree
 
 
-def risks_of(tree: Tree, risk: str) -> np.ndarray:
-    """What each node would add to the tree's risk as a leaf."""
-    return tree.nodes["weight"] / tree.nodes["weight"][0] * tree.nodes[risk]
-
-
 def gains_of(tree: Tree, risk: str) -> np.ndarray:
-    risks = risks_of(tree, risk)
+    risks = tree.risks(risk)
     return risks * (1 - tree.nodes["discount"]) - np.bincount(tree.parent[1:], risks[1:], tree.node_count)
 
 

@@ -40,7 +40,7 @@ class Links:
 def weakest_links(tree: Tree, risk: str) -> Links:
     """`risk` is "impurity" or "error"."""
     nodes, inner = tree.nodes, np.flatnonzero(~tree.is_leaf)
-    as_leaf = nodes["weight"] / nodes["weight"][0] * nodes[risk]
+    as_leaf = tree.risks(risk)
     gain = as_leaf - np.bincount(tree.parent[1:], as_leaf[1:], tree.node_count)
     gain[np.abs(gain) <= ROUNDING * as_leaf] = 0.0
     # Noise removes a larger share of the errors than of the impurity: its square root.

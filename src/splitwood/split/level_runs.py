@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from splitwood.compiled import inline, kernel, unsigned
+from splitwood.compiled import inline, kernel, spliced, unsigned
 from splitwood.criteria.median import Median
 from splitwood.criteria.protocol import ENTRY_MASK, Criterion, add, read
 from splitwood.criteria.vector import Vector
-from splitwood.split.contest import contest_for, is_settled
+from splitwood.split.contest import Contest, contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
 from splitwood.split.histograms import wipe
 from splitwood.split.records import MISSING_ORDER, ORDER_SHIFT, Scratch, Search
@@ -34,6 +34,16 @@ def sum_runs(criterion: Criterion, keys: np.ndarray, first: int, stop: int, scra
     return count
 
 
+@spliced
+def _offer_levels(
+    criterion: Criterion, count: int, has_missing: bool, contest: Contest, search: Search, scratch: Scratch
+) -> None:
+    """Searches the levels that are summed in the scratch table, and wipes it."""
+    summed = Summed(scratch.table, count, has_missing, scratch.codes, scratch.table, scratch.order_keys[:0])
+    search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
+    wipe(criterion, scratch.table, scratch.order, count, contest.width)
+
+
 @kernel
 def search_level_runs(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
     for at in search.agenda:
@@ -45,16 +55,7 @@ def search_level_runs(criterion: Criterion, search: Search, scratch: Scratch, ke
             if is_settled(contest) or order[node["start"]] >> ORDER_SHIFT == last:
                 continue
             count = sum_runs(criterion, order, node["start"], node["stop"], scratch)
-            summed = Summed(
-                scratch.table,
-                count,
-                last == MISSING_ORDER,
-                scratch.codes,
-                scratch.table,
-                scratch.order_keys[:0],
-            )
-            search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
-            wipe(criterion, scratch.table, scratch.order, count, node["width"])
+            _offer_levels(criterion, count, last == MISSING_ORDER, contest, search, scratch)
 
 
 @kernel
@@ -87,16 +88,7 @@ def search_median_levels(
                 )
             for group in range(count):
                 _accumulate_distances(grid, on_grid.ends, scratch.table[group])
-            summed = Summed(
-                scratch.table,
-                count,
-                last == MISSING_ORDER,
-                scratch.codes,
-                scratch.table,
-                scratch.order_keys[:0],
-            )
-            search_groups(on_grid, summed, contest, search, scratch, search.subsets, search.multiway)
-            wipe(on_grid, scratch.table, scratch.order, count, width)
+            _offer_levels(on_grid, count, last == MISSING_ORDER, contest, search, scratch)
 
 
 @inline

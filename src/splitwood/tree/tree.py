@@ -73,6 +73,10 @@ class Tree:
         """The sorted positions of the columns that any question reads, surrogates included."""
         return np.union1d(self.questions["column"], self.terms["column"])
 
+    def risks(self, risk: str) -> np.ndarray:
+        """What each node would add to the tree's "impurity" or "error" as a leaf."""
+        return self.nodes["weight"] / self.nodes["weight"][0] * self.nodes[risk]
+
     def collapsed(self, closed: np.ndarray) -> "Tree":
         """The subtree in which each node of the mask `closed` is a leaf. Nodes keep their order."""
         kept = np.ones(self.node_count, np.bool_)

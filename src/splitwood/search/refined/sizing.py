@@ -8,7 +8,7 @@ from splitwood.compiled import kernel
 from splitwood.criteria.protocol import POISSON
 from splitwood.grow.leaf_budget import within_budget
 from splitwood.grow.memory import MemoryStore
-from splitwood.grow.planned import gains_of, risks_of
+from splitwood.grow.planned import gains_of
 from splitwood.prune.weakest_link import weakest_links
 from splitwood.split.records import ROUNDING
 from splitwood.tree.tree import Tree
@@ -37,11 +37,11 @@ class Goal:
         return weakest_links(filled, self.risk).pruned(self.alpha) if self.alpha else filled, price
 
     def cost(self, tree: Tree) -> float:
-        return float(risks_of(tree, self.risk)[tree.is_leaf].sum() + self.alpha * tree.n_leaves)
+        return float(tree.risks(self.risk)[tree.is_leaf].sum() + self.alpha * tree.n_leaves)
 
     def costs_below(self, tree: Tree, price: float, forbidden: np.ndarray) -> np.ndarray:
         """By node, the least risk + price x leaves of any pruning of its subtree."""
-        risks = risks_of(tree, self.risk)
+        risks = tree.risks(self.risk)
         costs = risks + price
         _cheapest(tree.nodes, np.where(forbidden, np.inf, risks * tree.nodes["discount"]), costs)
         return costs
