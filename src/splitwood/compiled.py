@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +28,24 @@ _OWN_IMPORT = re.compile(rb"^from splitwood\.([\w.]+) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 _COMPILED: dict[Any, Callable[..., Any]] = {}
+
+
+class _ForLinking(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (self._shared_module, "linkonce_odr"), (self._final_module, "available_externally"):
+            for function in module.functions:
+                if not function.is_declaration and (module is self._final_module or function.linkage.name == "external"):
+                    function.linkage = linkage
+
+
+class _Helper(Compiler):
+    def define_pipelines(self):
+        self.state.library = _ForLinking(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+_HELPER = {**_OPTIONS, "pipeline_class": _Helper}
 
 
 def kernel(function: Function) -> Function:
@@ -44,7 +64,7 @@ def allocating_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into its caller. From Python it runs as it is written."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_HELPER)(function))
 
 
 def spliced(function: Function) -> Function:
@@ -54,7 +74,7 @@ def spliced(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A helper that is too large to compile into each of its callers."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_HELPER)(function))
 
 
 def summing(function: Function) -> Function:
@@ -72,7 +92,7 @@ def dispatched(stub: Function) -> Function:
     def call(record: Any, *arguments: Any) -> Any:
         return getattr(type(record), stub.__name__, stub)(record, *arguments)
 
-    options: Any = {"forceinline": True, **_OPTIONS}
+    options: Any = {"forceinline": True, **_HELPER}
 
     @overload(call, strict=False, jit_options=options)
     def choose(record: Any, *arguments: Any) -> Any:

@@ -92,6 +92,19 @@ def eight_bytes(typing_context: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def flags_as_bits(typing_context: Any, flags: Any, offset: Any) -> Any:
+    """A bit for each of the 64 booleans that start so far into an array."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = builder.gep(context.make_array(flags)(context, builder, arguments[0]).data, [arguments[1]])
+        none = ir.Constant(ir.VectorType(ir.IntType(8), 64), None)
+        loaded = builder.load(builder.bitcast(item, none.type.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", loaded, none), ir.IntType(64))
+
+    return types.uint64(flags, types.int64), build
+
+
+@intrinsic
 def call_address(typing_context: Any, address: Any, first: Any, second: Any) -> Any:
     """Calls the C function `double f(double *, double *)` at `address` on two arrays.
 
@@ -107,3 +120,18 @@ def call_address(typing_context: Any, address: Any, first: Any, second: Any) -> 
         return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), pointers)
 
     return types.float64(types.int64, first, second), build
+
+
+@intrinsic
+def add_pair(typing_context: Any, sums: Any, first: Any, second: Any) -> Any:
+    """Adds to the first two of contiguous sums, with one load and one store."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pair = ir.Constant(ir.VectorType(ir.DoubleType(), 2), None)
+        for lane, addend in enumerate(arguments[1:]):
+            pair = builder.insert_element(pair, addend, cgutils.int32_t(lane))
+        data = context.make_array(sums)(context, builder, arguments[0]).data
+        address = builder.bitcast(data, pair.type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
+
+    return types.void(sums, types.float64, types.float64), build

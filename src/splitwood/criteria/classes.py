@@ -10,6 +10,7 @@ import numpy as np
 from splitwood.compiled import inline, signed, unsigned
 from splitwood.criteria.class_losses import LN2, class_loss
 from splitwood.criteria.protocol import ENTROPY, ENTRY_MASK, ERRORS, GINI, LEAP, Entry, Screen, mass
+from splitwood.intrinsics import add_pair
 
 _COUNT_BITS = LEAP.bit_length()  # a leap counts all its classes in one integer
 
@@ -68,8 +69,7 @@ class Classes(NamedTuple):
         return weight, share, self.targets[unsigned(entry)]
 
     def add(self, sums: np.ndarray, entry: Entry) -> None:
-        sums[0] += entry[0]
-        sums[1] += entry[1]
+        add_pair(sums, entry[0], entry[1])
         sums[entry[2]] += entry[0]
 
     def sum_node(self, node: np.void, sums: np.ndarray) -> None:

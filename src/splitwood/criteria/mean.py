@@ -14,6 +14,7 @@ from splitwood.criteria.protocol import (
     Entry,
     Screen,
     add_scalar,
+    add_scalar_apart,
     count_scalar,
     leap_scalar,
     mass,
@@ -97,6 +98,10 @@ class Mean(NamedTuple):
 
     def add(self, sums: np.ndarray, entry: Entry) -> None:
         add_scalar(self.masses, sums, entry)
+
+    def add_screened(self, sums: np.ndarray, entry: Entry, screen: Screen) -> Screen:
+        add_scalar_apart(self.masses, sums, entry)
+        return screen
 
     def sum_node(self, node: np.void, sums: np.ndarray) -> None:
         sum_scalar(self.masses, node, sums)

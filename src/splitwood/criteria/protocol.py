@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from splitwood.compiled import dispatched, inline, unsigned
+from splitwood.intrinsics import add_pair
 
 Criterion = Any
 Entry = tuple[float, float, Any]  # weight, share of a row, and the target in the criterion's own form
@@ -36,6 +37,14 @@ def mass(masses: np.ndarray | None, entry: int) -> tuple[float, float]:
 @inline
 def add_scalar(masses: np.ndarray | None, sums: np.ndarray, entry: Entry) -> None:
     """Adds to the sums (weight, weighted target, rows), of which the last needs no slot without masses."""
+    add_pair(sums, entry[0], entry[0] * entry[2])
+    if masses is not None:
+        sums[2] += entry[1]
+
+
+@inline
+def add_scalar_apart(masses: np.ndarray | None, sums: np.ndarray, entry: Entry) -> None:
+    """The same a slot at a time, which is faster where the sums are in registers."""
     sums[0] += entry[0]
     sums[1] += entry[0] * entry[2]
     if masses is not None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from splitwood.grow.binning import exact_bounds, few_values, quantile_bounds
+from splitwood.grow.binning import exact_bounds, quantile_bounds
+from splitwood.grow.few_values import few_values
 from splitwood.table.cells import DenseCells, column_values
 from splitwood.table.columns import label_of, learn_column
 from splitwood.table.schema import Column, Schema
@@ -29,7 +30,7 @@ def see_columns(
 ) -> list[Seen]:
     """`rows` are those of positive weight."""
     numbers = np.flatnonzero([column.kind != "category" for column in schema.columns])
-    distinct = dict(zip(numbers.tolist(), few_values(cells, rows, numbers, max_bins), strict=True))
+    distinct = few_values(cells, rows, numbers, max_bins).distinct()
     sampled, result = _thinned(rows, sample_size), []
     for at, column in enumerate(schema.columns):
         if column.kind == "category":
@@ -42,7 +43,7 @@ def see_columns(
             present = _present(values[rows])
             sample, n_values = _thinned(present, sample_size), len(present)
         is_blank = column.kind == "number" and not len(sample) and bool(np.isnan(values).all())
-        result.append(Seen(column, is_blank, distinct[at], sample, n_values))
+        result.append(Seen(column, is_blank, distinct.get(at), sample, n_values))
     return result
 
 

@@ -141,4 +141,4 @@ def _tally_nodes(
 ) -> None:
     for at in range(len(nodes)):
         if nodes[at]["tally"] >= 0:
-            tally(criterion, by_row, coded, nodes[at], columns, coded.tallies[nodes[at]["tally"]])
+            tally(criterion, by_row, coded, nodes[at], columns, coded.tallies[nodes[at]["tally"]], None)

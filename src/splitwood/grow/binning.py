@@ -7,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
+from splitwood.grow.few_values import FewValues, few_values
 from splitwood.split.midpoint import threshold_between
-from splitwood.table.cells import DenseCells, cell, column_values
+from splitwood.table.cells import BLOCK, DenseCells, cell, column_values
 from splitwood.threads import Workers
 
 MOST_BINS = 255  # and one more for missing cells
 _SAMPLE = 2**15  # rows that quantiles are taken from
-_BLOCK = 256
-_HASH_BITS = 11
-_COLUMNS_AT_ONCE = 16
 
 # An even grid over a column's range, with the first bin of each square, spares most of a binary search.
 _SQUARES_PER_BIN = 8
@@ -28,12 +26,10 @@ class _Lookup(NamedTuple):
     first_bins: np.ndarray  # by square
 
 
-class _Distinct(NamedTuple):
-    """By column, the values seen so far."""
-
-    tables: np.ndarray  # hash tables of their places
-    values: np.ndarray  # from place 1 on
-    counts: np.ndarray
+class _Marked(NamedTuple):
+    marks: np.ndarray  # those of FewValues
+    sources: np.ndarray  # by coded column, its column of the marks
+    bins: np.ndarray  # (columns of the marks, marks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +53,29 @@ class Bins:
 
     def codes(self, cells: DenseCells, workers: Workers, dtype: type = np.uint8) -> np.ndarray:
         """Each cell's bin within its column, as (rows, columns)."""
-        # The search reads eight codes at a time, and so past the last.
-        codes: np.ndarray = np.empty(cells.n_rows * len(self.columns) + 8, dtype)[:-8].reshape(
-            cells.n_rows, -1
-        )
         greatest = np.ascontiguousarray(self.bounds[:, 1])
-        lookup = _Lookup(
-            greatest,
-            np.zeros(len(self.columns), _GUIDE),
-            np.empty(_SQUARES_PER_BIN * len(greatest), np.uint8),
-        )
+        first_bins = np.empty(_SQUARES_PER_BIN * len(greatest), np.uint8)
+        lookup = _Lookup(greatest, np.zeros(len(self.columns), _GUIDE), first_bins)
         _lay_guides(self.columns, lookup)
+        return self._codes(cells, lookup, None, workers, dtype)
+
+    def exact_codes(self, cells: DenseCells, few: FewValues, workers: Workers) -> np.ndarray:
+        """The same with no search, where each of the few values has a bin."""
+        bins = np.empty(few.seen.shape, np.uint8)
+        for at in np.flatnonzero(few.counts >= 0).tolist():
+            seen = few.seen[at, : few.counts[at] + 1]
+            bins[at, seen.argsort()] = np.arange(len(seen))
+        marked = _Marked(few.marks, few.positions.searchsorted(self.columns["column"]), bins)
+        return self._codes(cells, None, marked, workers, np.uint8)
+
+    def _codes(
+        self, cells: DenseCells, lookup: _Lookup | None, marked: _Marked | None, workers: Workers, dtype: type
+    ) -> np.ndarray:
+        # The search reads eight codes at a time, and so past the last.
+        flat: np.ndarray = np.empty(cells.n_rows * len(self.columns) + 8, dtype)
+        codes = flat[:-8].reshape(cells.n_rows, -1)
         workers.over_ranges(
-            lambda start, stop: _code(
-                cells, self.columns, lookup, codes, (start, stop), np.empty((2, _BLOCK))
-            ),
+            lambda *extent: _code(cells, self.columns, lookup, marked, codes, extent, np.empty((2, BLOCK))),
             cells.n_rows,
             cost=codes.size,
         )
@@ -80,27 +84,25 @@ class Bins:
 
 def exact_bounds(values: np.ndarray) -> np.ndarray:
     """A bin for each of the sorted values."""
-    return np.repeat(values.astype(np.float64), 2).reshape(-1, 2)
+    return values.astype(np.float64).repeat(2).reshape(-1, 2)
 
 
-def few_values(
-    cells: DenseCells, rows: np.ndarray, positions: np.ndarray, most: int
-) -> list[np.ndarray | None]:
-    """Each column's sorted distinct values, or None if there are more than `most`."""
-    result: list[np.ndarray | None] = []
-    for first in range(0, len(positions), _COLUMNS_AT_ONCE):
-        part = np.ascontiguousarray(positions[first : first + _COLUMNS_AT_ONCE])
-        tables, values = np.zeros((len(part), 2**_HASH_BITS), np.uint8), np.empty((len(part), MOST_BINS + 2))
-        counts = np.zeros(len(part), np.int64)
-        _collect(cells, rows, part, most, _Distinct(tables, values, counts))
-        result += [
-            np.sort(values[at, 1 : count + 1]) if count <= most else None
-            for at, count in enumerate(counts.tolist())
-        ]
-    return result
+def histogram_bounds(
+    cells: DenseCells, rows: np.ndarray, positions: np.ndarray, max_bins: int, workers: Workers
+) -> dict[int, np.ndarray]:
+    """The bins of each column: one for each value if they are few enough, and else quantiles."""
+    distinct = few_values(cells, rows, positions, max_bins).distinct()
+
+    def bounds_of(position: int) -> np.ndarray:
+        if position in distinct:
+            return exact_bounds(distinct[position])
+        return quantile_bounds(_sample_of(cells, rows, position), max_bins)
+
+    wanted = positions.tolist()
+    return dict(zip(wanted, workers.map(bounds_of, [(position,) for position in wanted]), strict=True))
 
 
-def sample_of(cells: DenseCells, rows: np.ndarray, column: int) -> np.ndarray:
+def _sample_of(cells: DenseCells, rows: np.ndarray, column: int) -> np.ndarray:
     """Enough of a column's present values to take quantiles from."""
     values = column_values(cells, column)
     sample = values[rows[_spread(len(rows))]] if len(rows) > _SAMPLE else values[rows]
@@ -140,35 +142,6 @@ def _midpoints(lows: np.ndarray, highs: np.ndarray, out: np.ndarray) -> None:
         out[at] = threshold_between(lows[at], highs[at], 0.5)
 
 
-@kernel
-def _collect(
-    cells: DenseCells,
-    rows: np.ndarray,
-    positions: np.ndarray,
-    most: int,
-    out: _Distinct,
-) -> None:
-    """Gives up on a column once it has more than `most` values."""
-    tables, values, counts = out
-    for start in range(0, len(rows), _BLOCK):
-        for index in range(len(positions)):
-            table, seen, count = tables[index], values[index], counts[index]
-            for entry in range(unsigned(start), unsigned(min(start + _BLOCK, len(rows)) * (count <= most))):
-                value = cell(cells, rows[entry], positions[index]) + 0.0
-                bits = np.float64(value).view(np.uint64)
-                slot = (bits ^ bits >> unsigned(32)) * unsigned(0x9E3779B97F4A7C15) >> unsigned(
-                    64 - _HASH_BITS
-                )
-                while table[slot] and seen[table[slot]] != value:
-                    slot = (slot + unsigned(1)) & unsigned(2**_HASH_BITS - 1)
-                if table[slot] == 0 and not np.isnan(value):
-                    count += 1
-                    if count > most:
-                        break
-                    table[slot], seen[count] = count, value
-            counts[index] = count
-
-
 @inline
 def _square(guide: np.void, value: float) -> int:
     """The square of the column's even grid that a value falls in. It never falls as the value rises."""
@@ -200,36 +173,46 @@ def _lay_guides(columns: np.ndarray, lookup: _Lookup) -> None:
 def _code(
     cells: DenseCells,
     columns: np.ndarray,
-    lookup: _Lookup,
+    lookup: _Lookup | None,
+    marked: _Marked | None,
     codes: np.ndarray,
     extent: tuple[int, int],
     scratch: np.ndarray,
 ) -> None:
-    """A cell's square leaves a few bins. A block of cells takes each step among them together."""
-    greatest, guides, first_bins = lookup
-    values, places = scratch[0], scratch[1].view(np.uint64)
-    for start in range(extent[0], extent[1], _BLOCK):
-        size = unsigned(min(_BLOCK, extent[1] - start))
+    for start in range(extent[0], extent[1], BLOCK):
+        size = unsigned(min(BLOCK, extent[1] - start))
         for index in range(len(columns)):
-            column, guide, out = columns[index], guides[index], codes[start:, index]
-            position, missing = column["column"], unsigned(column["n_bins"] - 1)
+            column, out = columns[index], codes[start : start + signed(size), index]
             if column["is_category"]:
+                position, missing = column["column"], np.float64(column["n_bins"] - 1)
                 for at in range(size):
                     value = cell(cells, start + signed(at), position)
-                    out[at] = missing if np.isnan(value) else unsigned(signed(value))
+                    out[at] = signed(value if value < missing else missing)
                 continue
-            edges = greatest[column["first_bin"] :]
-            squares = first_bins[_SQUARES_PER_BIN * column["first_bin"] :]
-            count = unsigned(guide["most_bins"])
-            latest = max(missing, count) - count  # a search from here on stays within the column's bins
-            for at in range(size):
-                values[at] = cell(cells, start + signed(at), position)
-            for at in range(size):
-                places[at] = min(unsigned(squares[_square(guide, values[at])]), latest)
-            while count > unsigned(1):
-                half = count >> unsigned(1)
+            if marked is not None:
+                marks, bins = marked.marks[start:, marked.sources[index]], marked.bins[marked.sources[index]]
                 for at in range(size):
-                    places[at] += half * unsigned(edges[places[at] + half - unsigned(1)] < values[at])
-                count -= half
-            for at in range(size):
-                out[at] = missing if np.isnan(values[at]) else places[at]
+                    out[at] = bins[marks[at]]
+            if lookup is not None:
+                for at in range(size):
+                    scratch[0, at] = cell(cells, start + signed(at), column["column"])
+                _search_bins(scratch, column, lookup, out)
+
+
+@inline
+def _search_bins(scratch: np.ndarray, column: np.void, lookup: _Lookup, out: np.ndarray) -> None:
+    """A cell's square leaves a few bins. The block of cells in `scratch` takes each step among them together."""
+    values, places, block = scratch[0], scratch[1].view(np.uint64), range(unsigned(len(out)))
+    guide, edges = lookup.guides[column["slot"]], lookup.greatest[column["first_bin"] :]
+    squares = lookup.first_bins[_SQUARES_PER_BIN * column["first_bin"] :]
+    count, missing = unsigned(guide["most_bins"]), unsigned(column["n_bins"] - 1)
+    latest = max(missing, count) - count  # a search from here on stays within the column's bins
+    for at in block:
+        places[at] = min(unsigned(squares[_square(guide, values[at])]), latest)
+    while count > unsigned(1):
+        half = count >> unsigned(1)
+        for at in block:
+            places[at] += half * unsigned(edges[places[at] + half - unsigned(1)] < values[at])
+        count -= half
+    for at in block:
+        out[at] = missing if np.isnan(values[at]) else places[at]

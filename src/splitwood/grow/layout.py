@@ -6,7 +6,8 @@ import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import ABSOLUTE
-from splitwood.grow.binning import MOST_BINS, Bins, exact_bounds, few_values, quantile_bounds, sample_of
+from splitwood.grow.binning import MOST_BINS, Bins, exact_bounds, histogram_bounds
+from splitwood.grow.few_values import few_values
 from splitwood.grow.options import Options
 from splitwood.grow.sorted_keys import SortedKeys, coarsen
 from splitwood.grow.sparse_keys import SparseLayout, sort_sparse
@@ -69,7 +70,12 @@ def lay_out(
     if "axis" not in options.predicates:
         keys = _sorted(cells, rows, columns, workers) if options.n_surrogates else None
         return Layout(cells, columns, most_levels, keys)
-    bounds = _number_bounds(cells, rows, np.flatnonzero(n_levels == 0), objective, options, workers)
+    numbers, few, bounds = np.flatnonzero(n_levels == 0), None, {}
+    if options.splitter == "hist":
+        bounds = histogram_bounds(cells, rows, numbers, options.max_bins, workers)
+    elif not needs_order and _counting_may_pay(len(rows), objective):
+        few = few_values(cells, rows, numbers, min(MOST_BINS, len(rows) // _ROWS_PER_VALUE))
+        bounds = {position: exact_bounds(values) for position, values in few.distinct().items()}
     if needs_order:
         keys = _sorted(cells, rows, columns, workers)
         if bounds:
@@ -84,9 +90,11 @@ def lay_out(
         return Layout(cells, columns, most_levels, _sorted(cells, rows, columns, workers))
     coded = sorted(bounds)
     bins = Bins.of_bounds(columns[coded], [bounds[position] for position in coded])
-    rest = np.delete(columns, coded)
+    codes = bins.codes(cells, workers) if few is None else bins.exact_codes(cells, few, workers)
+    del few
+    rest = columns[[position for position in range(len(columns)) if position not in bounds]]
     keys = _sorted(cells, rows, rest, workers) if len(rest) else None
-    return Layout(cells, columns, most_levels, keys, bins, bins.codes(cells, workers))
+    return Layout(cells, columns, most_levels, keys, bins, codes)
 
 
 def _sorted(cells: DenseCells, rows: np.ndarray, columns: np.ndarray, workers: Workers) -> SortedKeys:
@@ -118,32 +126,6 @@ def made_dense(cells: SparseCells, n_columns: int, setting: str) -> DenseCells:
 
 def _counting_may_pay(n_rows: int, objective: Objective) -> bool:
     return n_rows >= _FEWEST_ROWS_COUNTED and objective.criterion.full_width() <= _WIDEST_COUNTED
-
-
-def _number_bounds(
-    cells: DenseCells,
-    rows: np.ndarray,
-    positions: np.ndarray,
-    objective: Objective,
-    options: Options,
-    workers: Workers,
-) -> dict[int, np.ndarray]:
-    """The bins of the threshold columns that get some: all for histograms, else those with few values."""
-    if options.splitter == "hist":
-        most = options.max_bins
-    elif _why_order_is_needed(objective, options) or not _counting_may_pay(len(rows), objective):
-        return {}
-    else:
-        most = min(MOST_BINS, len(rows) // _ROWS_PER_VALUE)
-    distinct = dict(zip(positions.tolist(), few_values(cells, rows, positions, most), strict=True))
-    bounds = {position: exact_bounds(values) for position, values in distinct.items() if values is not None}
-    crowded = [(position,) for position in distinct if position not in bounds and options.splitter == "hist"]
-    if crowded:
-        quantiles = workers.map(
-            lambda position: quantile_bounds(sample_of(cells, rows, position), most), crowded
-        )
-        bounds.update({position: part for (position,), part in zip(crowded, quantiles, strict=True)})
-    return bounds
 
 
 def _tie_within_bins(

@@ -47,7 +47,7 @@ def new_scratch(width: int, n_groups: int, n_entries: int, n_coded: int = 0) -> 
         order=np.empty(n_groups, np.int64),
         order_keys=np.empty(n_groups),
         sides=np.empty(n_groups, np.int8),
-        words=np.zeros(4, np.uint64),
+        filled=np.zeros(n_groups + 64, np.bool_),
         columns=np.empty(n_coded + 1, COLUMN),
     )
 

@@ -129,7 +129,7 @@ def fill_tallies(
             sums = table.flat
             for slot in bins:
                 sums[slot] = 0.0
-            tally(source, True, coded, children[index], columns, table)
+            tally(source, True, coded, children[index], columns, table, None)
             if subtracts:
                 rest = new[children[largest]["tally"]].flat
                 for slot in bins:

@@ -6,7 +6,7 @@ import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import Criterion, add, read, row_count, sum_node
-from splitwood.intrinsics import eight_bytes, fresh_sums, lowest_bit, prefetch
+from splitwood.intrinsics import eight_bytes, flags_as_bits, fresh_sums, lowest_bit, prefetch
 from splitwood.split.contest import contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
 from splitwood.split.records import NODE_SUMS, Scratch, Search
@@ -28,9 +28,9 @@ class Coded(NamedTuple):
 
 @inline
 def tally(
-    criterion: Criterion, by_row: bool, coded: Coded, node: np.void, columns: np.ndarray, table: np.ndarray
+    criterion: Criterion, by_row: bool, coded: Coded, node: np.void, columns: np.ndarray, table: np.ndarray, filled: np.ndarray | None
 ) -> None:
-    """Adds a node's entries to their bins."""
+    """Adds a node's entries to their bins, and flags those as filled."""
     last = unsigned(node["stop"] - 1)
     for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
         upcoming = coded.codes[coded.rows[min(entry + _AHEAD, last)]]
@@ -39,8 +39,10 @@ def tally(
         row = unsigned(coded.rows[entry])
         addend, codes = read(criterion, row if by_row else entry), coded.codes[row]
         for index in range(unsigned(len(columns))):
-            column = columns[index]
-            add(criterion, table[unsigned(column["first_bin"]) + codes[unsigned(column["slot"])]], addend)
+            group = unsigned(columns[index]["first_bin"]) + codes[unsigned(columns[index]["slot"])]
+            add(criterion, table[group], addend)
+            if filled is not None:
+                filled[group] = True
 
 
 @inline
@@ -53,25 +55,17 @@ def _filled_bins(criterion: Criterion, table: np.ndarray, column: np.void, order
 
 
 @inline
-def _bins_of_entries(coded: Coded, node: np.void, column: np.void, scratch: Scratch) -> int:
-    """Lists the filled bins at a cost that follows the node's rows."""
-    slot, low_bins = unsigned(column["slot"]), unsigned(0)
-    is_narrow = column["n_bins"] <= 64
-    for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
-        code = unsigned(coded.codes[coded.rows[entry], slot])
-        if is_narrow:
-            low_bins |= unsigned(1) << code
-        else:
-            scratch.words[code >> unsigned(6)] |= unsigned(1) << (code & unsigned(63))
-    scratch.words[0] |= low_bins
-    count = 0
-    for index in range((column["n_bins"] + 63) >> 6):
-        word, scratch.words[index] = scratch.words[index], 0
+def _flagged_bins(filled: np.ndarray, column: np.void, order: np.ndarray) -> int:
+    """The same at a cost that follows the bins that are filled. It clears their flags."""
+    count, first, stop = unsigned(0), column["first_bin"], column["first_bin"] + column["n_bins"]
+    while first < stop:
+        word = flags_as_bits(filled, first) & ~unsigned(0) >> unsigned(max(first + 64 - stop, 0))
         while word:
-            scratch.order[unsigned(count)] = column["first_bin"] + (index << 6) + lowest_bit(word)
-            word &= word - unsigned(1)
-            count += 1
-    return count
+            group = unsigned(first + lowest_bit(word))
+            order[count], filled[group] = group, False
+            count, word = count + unsigned(1), word & word - unsigned(1)
+        first += 64
+    return signed(count)
 
 
 @inline
@@ -117,11 +111,12 @@ def search_histograms(criterion: Criterion, search: Search, scratch: Scratch, co
                     node,
                     columns[index : index + 1 if one_by_one else len(columns)],
                     table,
+                    scratch.filled,
                 )
-            if is_kept or size >= column["n_bins"]:
+            if is_kept:
                 count = _filled_bins(criterion, table, column, scratch.order)
             else:
-                count = _bins_of_entries(coded, node, column, scratch)
+                count = _flagged_bins(scratch.filled, column, scratch.order)
             if count > 1 and not settled:
                 has_missing = scratch.order[count - 1] == column["first_bin"] + column["n_bins"] - 1
                 total = node_sums[: 0 if is_kept else len(node_sums)]

@@ -41,14 +41,14 @@ BATCH_NODE = np.dtype(
 
 COLUMN = np.dtype(
     [
-        ("column", np.int64),  # in the table; a linear or distance question counts on from the last
+        ("column", np.int32),  # in the table; a linear or distance question counts on from the last
         ("is_category", np.bool_),
         ("many_levels", np.bool_),
         ("direction", np.int8),  # of its monotonic constraint
-        ("slot", np.int64),  # its row of the sorted keys, or its column of the codes
-        ("pool", np.int64),  # its place among the category columns
+        ("slot", np.int32),  # its row of the sorted keys, or its column of the codes
+        ("pool", np.int32),  # its place among the category columns
         ("first_bin", np.int64),
-        ("n_bins", np.int64),  # the last is for missing cells
+        ("n_bins", np.int32),  # the last is for missing cells
     ],
     align=True,
 )
@@ -127,7 +127,7 @@ class Scratch(NamedTuple):
     order: np.ndarray
     order_keys: np.ndarray
     sides: np.ndarray
-    words: np.ndarray  # a bit for each bin
+    filled: np.ndarray  # a flag for each bin, and 64 more: False between uses
     columns: np.ndarray  # the coded ones that vary in a node
 
 

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import dispatched, signed, unsigned
+from splitwood.compiled import dispatched, inline, signed, unsigned
 from splitwood.intrinsics import prefetch
+
+BLOCK = 256  # rows read at a time, which keeps a transpose in the cache
 
 
 class DenseCells(NamedTuple):
@@ -84,6 +86,18 @@ def lines_in(cells: Cells, n_rows: int, columns: np.ndarray) -> int:
 @dispatched
 def expect(cells: Cells, row: int, n_rows: int, columns: np.ndarray, line: int) -> None:
     """Starts loading cache line number `line` of a block of rows, which may lie past the end."""
+
+
+@inline
+def read_block(cells: DenseCells, rows: np.ndarray, column: int, out: np.ndarray) -> None:
+    """Copies a column's cells in some rising rows, so that the next loop can use vector instructions."""
+    first = unsigned(cells.column_start[column] + rows[0] * cells.row_step)
+    if cells.row_step == 1 and signed(rows[len(rows) - 1] - rows[0]) == len(rows) - 1:
+        for at in range(unsigned(len(rows))):
+            out[at] = cells.flat[first + at]
+    else:
+        for at in range(unsigned(len(rows))):
+            out[at] = cell(cells, rows[at], column)
 
 
 def dense_cells(matrix: np.ndarray) -> DenseCells:

@@ -1,0 +1,87 @@
+"""Finding the columns that have few distinct values, and which of them each row holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from splitwood.compiled import inline, kernel, unsigned
+from splitwood.table.cells import BLOCK, DenseCells, read_block
+
+_HASH_BITS = 11
+_MIXER = np.uint32(0x9E3779B1)
+_COLUMNS_AT_ONCE = 16  # whose hash tables fit in the cache
+
+
+class FewValues(NamedTuple):
+    """A value's mark is its turn in the order of first sight. Missing cells have mark 0."""
+
+    positions: np.ndarray  # of the columns in the table
+    counts: np.ndarray  # of distinct values; a column that has too many counts -1
+    seen: np.ndarray  # (columns, marks)
+    marks: np.ndarray  # (rows, columns), uint8
+
+    def distinct(self) -> dict[int, np.ndarray]:
+        """The sorted values of each column that has few, by position."""
+        return {
+            position: np.sort(self.seen[at, 1 : count + 1])
+            for at, (position, count) in enumerate(
+                zip(self.positions.tolist(), self.counts.tolist(), strict=True)
+            )
+            if count >= 0
+        }
+
+
+def few_values(cells: DenseCells, rows: np.ndarray, positions: np.ndarray, most: int) -> FewValues:
+    """`most` is at most 255."""
+    size = len(positions)
+    seen, marks = np.full((size, most + 1), np.nan), np.zeros((cells.n_rows, size), np.uint8)
+    few = FewValues(np.ascontiguousarray(positions), np.zeros(size, np.int64), seen, marks)
+    block = np.empty(BLOCK), np.empty(BLOCK, np.uint32)
+    for first in range(0, size, _COLUMNS_AT_ONCE):
+        tables = np.zeros((min(_COLUMNS_AT_ONCE, size - first), 2**_HASH_BITS), np.uint8)
+        _mark(cells, rows, few, first, tables, block)
+    return few
+
+
+@inline
+def _bits(value: float) -> int:
+    return np.float64(value).view(np.uint64)
+
+
+@kernel
+def _mark(
+    cells: DenseCells,
+    rows: np.ndarray,
+    few: FewValues,
+    first: int,
+    tables: np.ndarray,
+    block: tuple[np.ndarray, np.ndarray],
+) -> None:
+    """Takes a column for each hash table of marks, from `first` on. An empty slot is what NaN looks for."""
+    values, slots = block
+    n_left = len(tables)
+    for start in range(0, len(rows), BLOCK):
+        own = rows[start : start + BLOCK]
+        for index in range(unsigned(first), unsigned(first + len(tables))):
+            table, seen, count = tables[index - unsigned(first)], few.seen[index], few.counts[index]
+            if count < 0:
+                continue
+            read_block(cells, own, few.positions[index], values)
+            for at in range(unsigned(len(own))):
+                values[at] = np.nan if np.isnan(values[at]) else values[at] + 0.0
+                folded = np.uint32(_bits(values[at]) ^ _bits(values[at]) >> unsigned(32))
+                slots[at] = np.uint32((folded ^ folded >> np.uint32(15)) * _MIXER) >> (32 - _HASH_BITS)
+            for at in range(unsigned(len(own))):
+                slot = unsigned(slots[at])
+                while count >= 0 and _bits(seen[table[slot]]) != _bits(values[at]):
+                    if table[slot]:
+                        slot = (slot + unsigned(1)) & unsigned(2**_HASH_BITS - 1)
+                    elif count + 1 < len(seen):
+                        count += 1
+                        table[slot], seen[count] = count, values[at]
+                    else:
+                        count, n_left = -1, n_left - 1
+                few.marks[own[at], index] = table[slot]
+            few.counts[index] = count
+        if n_left == 0:
+            return
