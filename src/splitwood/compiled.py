@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -101,22 +101,31 @@ def dispatched(stub: Function) -> Function:
     return cast(Function, call)
 
 
-def pinned(entry_point: Function) -> Function:
-    """A kernel for a caller whose arguments always have the types of its first call, as in one growth.
+class Pinned:
+    """A kernel as a class attribute, for instances whose calls all have the types of their first.
 
     Numba takes some microseconds to work out the types in each call, which adds up over a small tree's
-    levels. With bounds checks on, the promise is checked too.
+    levels. So the first call leaves the machine code on the instance. With bounds checks on, it leaves a
+    check of the promise.
     """
-    compiled = None
 
-    def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        if compiled is None:
-            compiled = _compiled_for(entry_point, arguments)
-        assert not _CHECKS or compiled is _compiled_for(entry_point, arguments)
+    def __init__(self, entry_point: Callable[..., Any]) -> None:
+        self._entry_point = entry_point
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type) -> Callable[..., Any]:
+        def first_call(*arguments: Any) -> Any:
+            compiled = _compiled_for(self._entry_point, arguments)
+            setattr(instance, self._name, partial(self._checked, compiled) if _CHECKS else compiled)
+            return compiled(*arguments)
+
+        return first_call
+
+    def _checked(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
+        assert compiled is _compiled_for(self._entry_point, arguments)
         return compiled(*arguments)
-
-    return cast(Function, call)
 
 
 def _compiled_for(entry_point: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:

@@ -62,6 +62,13 @@ class Workers:
         """`work(start, stop)` over equal parts of `range(size)`."""
         return self.map(work, even_ranges(size, self.count_for(cost)))
 
+    def over_parts(self, work: Callable[[Any], object], items: Any, cost: int) -> None:
+        """`work` on equal slices of `items`."""
+        if cost < 2 * _WORTH_A_THREAD:
+            work(items)
+        else:
+            self.over_ranges(lambda start, stop: work(items[start:stop]), len(items), cost)
+
 
 def even_ranges(size: int, n_parts: int) -> list[tuple[int, int]]:
     n_parts = max(1, min(n_parts, size))

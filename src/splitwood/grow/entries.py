@@ -11,7 +11,7 @@ from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import Criterion, mass, settle
 from splitwood.grow.options import Stops
 from splitwood.grow.sapling import enter_node
-from splitwood.split.records import BATCH_NODE, MOST_CHILDREN
+from splitwood.split.records import BATCH_NODE, MOST_CHILDREN, blank_records
 from splitwood.tree.records import NO_ANSWER
 
 # A part of a divided row must not round to zero: the criteria give no slot to a class without weight.
@@ -33,7 +33,7 @@ class Moves(NamedTuple):
 
 def blank_entries(n_nodes: int, n_entries: int, with_masses: bool) -> Entries:
     masses = np.empty((n_entries, 2)) if with_masses else None
-    return Entries(np.zeros(n_nodes, BATCH_NODE), np.empty(n_entries, np.uint32), masses)
+    return Entries(blank_records((n_nodes,), BATCH_NODE), np.empty(n_entries, np.uint32), masses)
 
 
 class ChildScratch(NamedTuple):
@@ -42,10 +42,11 @@ class ChildScratch(NamedTuple):
     weights: np.ndarray  # by child
     cursors: np.ndarray
     by_bin: np.ndarray  # the child that takes each bin of a column
+    sums: np.ndarray
 
 
-def child_scratch() -> ChildScratch:
-    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8))
+def child_scratch(width: int = 0) -> ChildScratch:
+    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8), np.empty(width))
 
 
 @kernel

@@ -7,12 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
-from splitwood.compiled import kernel, pinned
+from splitwood.compiled import Pinned
 from splitwood.grow.leaf_budget import drop_unreached, within_budget
 from splitwood.grow.options import NO_LIMIT, Options, Stops
 from splitwood.grow.sapling import Found, Sapling
 from splitwood.split.choose import choose_lanes
-from splitwood.split.records import ANY_CUT, BATCH_NODE, CANDIDATE, FORBIDDEN, Rules
+from splitwood.split.permits import permit_columns
+from splitwood.split.records import BATCH_NODE, CANDIDATE, Rules
 from splitwood.tree.tree import Tree
 
 ALL_COLUMNS = np.zeros((0, 0), np.int32)
@@ -35,19 +36,17 @@ class Growth:
     sapling: Sapling = field(init=False)
     rules: Rules = field(init=False)
     stops: Stops = field(init=False)
-    choose_lanes: Callable[..., tuple[int, int, int]] = field(default_factory=lambda: pinned(choose_lanes))
-    permit: Callable[..., bool] = field(default_factory=lambda: pinned(_permit))
+    draws: bool = field(init=False)
+    choose_lanes = Pinned(choose_lanes)
+    permit = Pinned(permit_columns)
 
     def __post_init__(self) -> None:
         self.rules = self.options.rules(self.measure, self.total_weight)
         self.stops = self.options.stops(self.n_classes is not None, self.total_weight)
+        self.draws = self.options.max_features < self.n_columns or self.options.splitter == "random"
         n_surrogates = min(self.options.n_surrogates, self.n_columns)
         most_leaves = min(self.n_rows, self.options.max_leaf_nodes, 2 ** min(self.options.max_depth, 31))
         self.sapling = Sapling(self.value_shape, self.rules.divides, 1 + n_surrogates, most_leaves)
-
-    @property
-    def draws(self) -> bool:
-        return self.options.max_features < self.n_columns or self.options.splitter == "random"
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -157,25 +156,3 @@ def _search_drawn_columns(growth: Growth, batch: Batch) -> Found:
         found, first, count = batch.search(permits, found), first + count, 2 * count
     assert found is not None
     return found
-
-
-@kernel
-def _permit(
-    nodes: np.ndarray,
-    candidates: np.ndarray,
-    lots: tuple[np.ndarray, np.ndarray],
-    first: int,
-    stop: int,
-    permits: np.ndarray,
-) -> bool:
-    """Lets open nodes with no candidate try the columns of turns first:stop. False if none is left."""
-    (turns, draws), is_any_waiting = lots, False
-    for at in range(len(nodes)):
-        is_waiting = nodes[at]["is_open"]
-        for lane in range(len(candidates)):
-            is_waiting &= candidates[lane, at]["n_children"] == 0
-        for column in range(permits.shape[1]):
-            is_due = is_waiting & (first <= turns[at, column]) & (turns[at, column] < stop)
-            permits[at, column] = (draws[at, column] if len(draws) else ANY_CUT) if is_due else FORBIDDEN
-        is_any_waiting |= is_waiting
-    return is_any_waiting

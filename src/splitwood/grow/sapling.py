@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import inline, kernel, pinned
+from splitwood.compiled import Pinned, inline, kernel
 from splitwood.grow.options import Stops
 from splitwood.split.midpoint import threshold_between
 from splitwood.split.records import ROUNDING
@@ -33,19 +33,54 @@ class Ends(NamedTuple):
     questions_per_node: int
 
 
+@kernel
+def _record(tree: Structure, ends: Ends, nodes: np.ndarray, found: Found, fractions: np.ndarray) -> None:
+    next_question, next_level = ends.question, ends.level
+    next_child, root_loss = 0, tree.nodes[0]["impurity"] * tree.nodes[0]["weight"]
+    for at in range(len(nodes)):
+        node = nodes[at]
+        if node["lane"] < 0:
+            continue
+        winner = found.candidates[node["lane"], at]
+        split = tree.nodes[node["id"]]
+        question = tree.questions[next_question]
+        node["first_child"], split["first_child"] = next_child, ends.node + next_child
+        node["n_children"] = split["n_children"] = winner["n_children"]
+        split["question"] = next_question
+        split["n_questions"] = 1
+        split["missing_child"] = winner["missing_child"]
+        split["gain"] = winner["gain"] / root_loss if winner["gain"] > ROUNDING * node["loss"] else 0.0
+        split["discount"] = winner["discount"] / node["loss"] if winner["discount"] else 0.0
+        question["column"], node["cut"], node["place"] = winner["column"], winner["cut"], winner["place"]
+        if winner["n_levels"]:
+            question["kind"] = LEVELS
+            question["start"] = next_level
+            question["stop"] = next_level + winner["n_levels"]
+            for level in range(winner["n_levels"]):
+                tree.levels[next_level + level] = found.levels[winner["pool"], node["start"] + level]
+        else:
+            fraction = fractions[at] if len(fractions) else 0.5
+            question["kind"] = THRESHOLD
+            question["threshold"] = threshold_between(winner["low"], winner["high"], fraction)
+        next_child += winner["n_children"]
+        next_question += ends.questions_per_node
+        next_level += winner["n_levels"]
+
+
 class Sapling:
+    _record = Pinned(_record)
+
     def __init__(
         self, value_shape: tuple[int, int], divides: bool, questions_per_node: int, most_leaves: int
     ) -> None:
         leaves = min(most_leaves, _MOST_RESERVED // (8 * value_shape[0] * value_shape[1] + NODE.itemsize))
         first = min(leaves, _FIRST_LEAVES) + 1
         nodes, questions = _reserved(2 * first, 2 * leaves, NODE), _reserved(first, leaves, QUESTION)
-        self.structure = Structure(nodes, questions, np.zeros(0, LEVEL), np.zeros(0, TERM), divides)
+        self.structure = Structure(nodes, questions, _reserved(first, first, LEVEL), np.zeros(0, TERM), divides)
         self.value = _reserved(2 * first, 2 * leaves, np.float64, value_shape)
         self.questions_per_node = questions_per_node  # each split leaves room for its surrogates
         self.n_nodes, self.n_questions, self.n_levels, self.n_terms = 1, 0, 0, 0
         self.newest = 0  # the first child of the last batch that was split
-        self._record = pinned(_record)
 
     def make_room(self, n_nodes: int = 0, n_questions: int = 0, n_levels: int = 0, n_terms: int = 0) -> None:
         """For this many more of each record."""
@@ -107,40 +142,6 @@ def _with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
 
 def _reserved(first: int, most: int, dtype: np.dtype | type, shape: tuple[int, ...] = ()) -> np.ndarray:
     return _with_room(np.empty((max(first, most), *shape), dtype)[:0], 0, first)
-
-
-@kernel
-def _record(tree: Structure, ends: Ends, nodes: np.ndarray, found: Found, fractions: np.ndarray) -> None:
-    next_question, next_level = ends.question, ends.level
-    next_child, root_loss = 0, tree.nodes[0]["impurity"] * tree.nodes[0]["weight"]
-    for at in range(len(nodes)):
-        node = nodes[at]
-        if node["lane"] < 0:
-            continue
-        winner = found.candidates[node["lane"], at]
-        split = tree.nodes[node["id"]]
-        question = tree.questions[next_question]
-        node["first_child"], split["first_child"] = next_child, ends.node + next_child
-        node["n_children"] = split["n_children"] = winner["n_children"]
-        split["question"] = next_question
-        split["n_questions"] = 1
-        split["missing_child"] = winner["missing_child"]
-        split["gain"] = winner["gain"] / root_loss if winner["gain"] > ROUNDING * node["loss"] else 0.0
-        split["discount"] = winner["discount"] / node["loss"] if winner["discount"] else 0.0
-        question["column"], node["cut"], node["place"] = winner["column"], winner["cut"], winner["place"]
-        if winner["n_levels"]:
-            question["kind"] = LEVELS
-            question["start"] = next_level
-            question["stop"] = next_level + winner["n_levels"]
-            for level in range(winner["n_levels"]):
-                tree.levels[next_level + level] = found.levels[winner["pool"], node["start"] + level]
-        else:
-            fraction = fractions[at] if len(fractions) else 0.5
-            question["kind"] = THRESHOLD
-            question["threshold"] = threshold_between(winner["low"], winner["high"], fraction)
-        next_child += winner["n_children"]
-        next_question += ends.questions_per_node
-        next_level += winner["n_levels"]
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import pinned
+from splitwood.compiled import Pinned
 from splitwood.criteria.median import Median
 from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ABSOLUTE, Criterion
@@ -15,7 +15,7 @@ from splitwood.grow.sapling import Found
 from splitwood.grow.sorted_keys import SortedKeys
 from splitwood.split.histograms import Coded, search_histograms
 from splitwood.split.level_runs import GRID_POINTS, search_level_runs, search_median_levels
-from splitwood.split.records import CANDIDATE, COLUMN, N_SUMS, Rules, Scratch, Search
+from splitwood.split.records import CANDIDATE, COLUMN, N_SUMS, Rules, Scratch, Search, blank_records
 from splitwood.split.sparse import search_sparse
 from splitwood.split.thresholds import search_thresholds
 from splitwood.threads import Workers
@@ -58,8 +58,8 @@ def new_found(nodes: np.ndarray, rules: Rules, n_columns: int, n_categories: int
     if rules.by_ratio:
         n_lanes, n_pools = n_columns * (1 + rules.multiway), n_categories * (1 + rules.multiway)
     return Found(
-        np.zeros((n_lanes, len(nodes)), CANDIDATE),
-        np.empty((n_pools, nodes[-1]["stop"] if n_pools else 0), LEVEL),
+        blank_records((n_lanes, len(nodes)), CANDIDATE),
+        np.empty((n_pools, nodes["stop"][-1] if n_pools else 0), LEVEL),
     )
 
 
@@ -97,6 +97,10 @@ def shares_of(nodes: np.ndarray, agenda: np.ndarray, n_threads: int, by_columns:
 class Searcher:
     """The searches of one layout, with each thread's scratch."""
 
+    _histograms = Pinned(search_histograms)
+    _thresholds = Pinned(search_thresholds)
+    _level_runs = Pinned(search_level_runs)
+
     def __init__(self, layout: Layout, source: Criterion, n_rows: int, is_wanted: bool) -> None:
         self._layout, self._n_rows, self._width = layout, n_rows, source.full_width()
         self._is_wanted = is_wanted  # or else only linear and distance questions are
@@ -109,8 +113,6 @@ class Searcher:
             points = min(max(_GRID_CELLS // (n_outputs * layout.most_levels), 8), GRID_POINTS)
             self._width = max(self._width, 2 + n_outputs * points)
         self._scratch: dict[int, Scratch] = {}
-        self._histograms, self._thresholds = pinned(search_histograms), pinned(search_thresholds)
-        self._level_runs = pinned(search_level_runs)
 
     def scratch(self, thread: int) -> Scratch:
         if thread not in self._scratch:

@@ -1,11 +1,10 @@
 """Columns in sorted order, kept in that order as their entries are divided."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from splitwood.compiled import kernel, pinned, unsigned
+from splitwood.compiled import Pinned, kernel, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.entries import Moves
 from splitwood.grow.partition import HALVING, Family, divide_keys, side_bits
@@ -24,7 +23,7 @@ class SortedKeys:
     spares: np.ndarray  # a row for each thread
     n_thresholds: int
     memory: np.ndarray  # flat, from the first key to a row past the last
-    _divide: Callable[..., None] = field(default_factory=lambda: pinned(divide_keys))
+    _divide = Pinned(divide_keys)
 
     @staticmethod
     def of_cells(cells: DenseCells, rows: np.ndarray, columns: np.ndarray, workers: Workers) -> "SortedKeys":
@@ -61,7 +60,7 @@ class SortedKeys:
         self, family: Family, moves: Moves, room: "SortedKeys | None", workers: Workers
     ) -> "SortedKeys":
         """The keys of the open children. They go in `room`, which is these keys or a part, where they fit."""
-        capacity, n_parents = int(family.children[-1]["key_stop"]), len(family.agenda)
+        capacity, n_parents = int(family.children["key_stop"][-1]), len(family.agenda)
         if room is not None and capacity < self.keys.shape[1]:
             result, slots, n_spare = room, room.columns, 1
         else:

@@ -1,8 +1,10 @@
 """The histograms of large nodes, kept so that the largest child's comes by subtraction."""
 
+from functools import partial
+
 import numpy as np
 
-from splitwood.compiled import kernel, pinned, unsigned
+from splitwood.compiled import Pinned, kernel, unsigned
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.mean import Mean
 from splitwood.criteria.objective import Objective
@@ -12,69 +14,12 @@ from splitwood.grow.entries import Entries
 from splitwood.grow.options import Options
 from splitwood.split.histograms import Coded, tally
 from splitwood.split.records import BATCH_NODE, MOST_LEVELS_TRIED_IN_FULL
-from splitwood.threads import Workers, even_ranges
+from splitwood.threads import Workers
 
 _KEPT_BYTES_PER_ROW = 4
 _KEPT_BYTES = 2**22  # for one batch, however few the rows
 _THREE_CLASSES = 5  # the width of their sums
 _NO_TALLIES = np.zeros((0, 0, 0))
-
-
-class Tallier:
-    def __init__(
-        self, bins: Bins, codes: np.ndarray, objective: Objective, options: Options, n_rows: int
-    ) -> None:
-        self._bins, self._codes, self._source = bins, codes, objective.criterion
-        source, self._shape = self._source, (len(bins.levels), self._source.full_width())
-        self._subtracts = hasattr(source, "fixed_widths") or (
-            isinstance(source, Classes) and not source.from_the_right
-        )
-        self._subtracts &= not objective.divides and options.directions is None
-        self._rounds = source.masses is not None or isinstance(source, Mean)
-        self._least_loss, self._least_width = 0.0, 0
-        self._assign, self._fill = pinned(assign_tallies), pinned(fill_tallies)
-        # How levels are searched depends on the classes that a node holds, and a kept tally has all. A node's
-        # size must not change its split, so where that matters, one that lacks classes sums afresh.
-        most_levels = bins.columns["n_bins"].max(initial=0, where=bins.columns["is_category"])
-        if most_levels and isinstance(source, Classes):
-            self._least_width = self._shape[1] if most_levels > MOST_LEVELS_TRIED_IN_FULL else _THREE_CLASSES
-        # In a smaller node, tallying afresh costs less than copying the bins, or the kept ones would not fit.
-        size, room = self._shape[0] * self._shape[1], max(_KEPT_BYTES, _KEPT_BYTES_PER_ROW * n_rows)
-        self._fewest_rows = max(64, size // len(bins.columns), n_rows * size * 8 // room // 2)
-
-    def coded(self, rows: np.ndarray, tallies: np.ndarray | None) -> Coded:
-        return Coded(
-            self._codes,
-            rows,
-            self._bins.levels,
-            self._bins.bounds,
-            _NO_TALLIES if tallies is None else tallies,
-        )
-
-    def of_root(self, root: Entries, workers: Workers) -> np.ndarray | None:
-        if not self._subtracts:
-            return None
-        self._least_loss = 1e-4 * float(root.nodes[0]["loss"]) * self._rounds
-        parent = np.zeros(1, BATCH_NODE)
-        parent["n_children"] = 1
-        return self.of_children(parent, _NO_TALLIES, root, workers)
-
-    def of_children(
-        self, parents: np.ndarray, old: np.ndarray, children: Entries, workers: Workers
-    ) -> np.ndarray | None:
-        """The tallies that the children's `tally` fields point to, or None if none is kept."""
-        least = self._fewest_rows, self._least_loss, self._least_width
-        count, n_entries = self._assign(parents, children.nodes, *least)
-        if count == 0:
-            return None
-        coded, columns = self.coded(children.rows, np.empty((count + 1, *self._shape))), self._bins.columns
-        workers.map(
-            lambda first, stop: self._fill(
-                self._source, (parents, children.nodes), old, coded, columns[first:stop]
-            ),
-            even_ranges(len(columns), workers.count_for(n_entries * len(columns) // 3)),
-        )
-        return coded.tallies
 
 
 @kernel
@@ -134,3 +79,57 @@ def fill_tallies(
                 rest = new[children[largest]["tally"]].flat
                 for slot in bins:
                     rest[slot] -= sums[slot]
+
+
+class Tallier:
+    _assign, _fill = Pinned(assign_tallies), Pinned(fill_tallies)
+
+    def __init__(
+        self, bins: Bins, codes: np.ndarray, objective: Objective, options: Options, n_rows: int
+    ) -> None:
+        self._bins, self._codes, self._source = bins, codes, objective.criterion
+        source, self._shape = self._source, (len(bins.levels), self._source.full_width())
+        self._subtracts = hasattr(source, "fixed_widths") or (
+            isinstance(source, Classes) and not source.from_the_right
+        )
+        self._subtracts &= not objective.divides and options.directions is None
+        self._rounds = source.masses is not None or isinstance(source, Mean)
+        self._least_loss, self._least_width = 0.0, 0
+        # How levels are searched depends on the classes that a node holds, and a kept tally has all. A node's
+        # size must not change its split, so where that matters, one that lacks classes sums afresh.
+        most_levels = bins.columns["n_bins"].max(initial=0, where=bins.columns["is_category"])
+        if most_levels and isinstance(source, Classes):
+            self._least_width = self._shape[1] if most_levels > MOST_LEVELS_TRIED_IN_FULL else _THREE_CLASSES
+        # In a smaller node, tallying afresh costs less than copying the bins, or the kept ones would not fit.
+        size, room = self._shape[0] * self._shape[1], max(_KEPT_BYTES, _KEPT_BYTES_PER_ROW * n_rows)
+        self._fewest_rows = max(64, size // len(bins.columns), n_rows * size * 8 // room // 2)
+
+    def coded(self, rows: np.ndarray, tallies: np.ndarray | None) -> Coded:
+        return Coded(
+            self._codes,
+            rows,
+            self._bins.levels,
+            self._bins.bounds,
+            _NO_TALLIES if tallies is None else tallies,
+        )
+
+    def of_root(self, root: Entries, workers: Workers) -> np.ndarray | None:
+        if not self._subtracts:
+            return None
+        self._least_loss = 1e-4 * float(root.nodes[0]["loss"]) * self._rounds
+        parent = np.zeros(1, BATCH_NODE)
+        parent["n_children"] = 1
+        return self.of_children(parent, _NO_TALLIES, root, workers)
+
+    def of_children(
+        self, parents: np.ndarray, old: np.ndarray, children: Entries, workers: Workers
+    ) -> np.ndarray | None:
+        """The tallies that the children's `tally` fields point to, or None if none is kept."""
+        least = self._fewest_rows, self._least_loss, self._least_width
+        count, n_entries = self._assign(parents, children.nodes, *least)
+        if count == 0:
+            return None
+        coded, columns = self.coded(children.rows, np.empty((count + 1, *self._shape))), self._bins.columns
+        fill = partial(self._fill, self._source, (parents, children.nodes), old, coded)
+        workers.over_parts(fill, columns, n_entries * len(columns) // 3)
+        return coded.tallies

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from splitwood.compiled import pinned
+from splitwood.compiled import Pinned
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
 from splitwood.grow.agenda import order_by_size
@@ -23,6 +23,14 @@ from splitwood.threads import Workers
 class Workshop:
     """The table's layout, the objective, and the kernels as compiled for those two."""
 
+    order_by_size = Pinned(order_by_size)
+    summarise = Pinned(summarise)
+    place_random_cuts = Pinned(place_random_cuts)
+    look_up_values = Pinned(look_up_values)
+    ask_questions = Pinned(ask_questions)
+    place_children = Pinned(place_children)
+    regroup = Pinned(regroup)
+
     def __init__(
         self,
         layout: Layout,
@@ -37,11 +45,7 @@ class Workshop:
         self.source, self.width = objective.criterion, objective.criterion.full_width()
         self.derived = Derived.of(schema, objective, options)
         self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
-        self.summarise, self.regroup = pinned(summarise), pinned(regroup)
-        self.look_up_values, self.ask_questions = pinned(look_up_values), pinned(ask_questions)
-        self.order_by_size, self.place_children = pinned(order_by_size), pinned(place_children)
-        self.place_random_cuts = pinned(place_random_cuts)
-        self.scratch = child_scratch()  # of the thread that takes a whole batch
+        self.scratch = child_scratch(self.width)  # of the thread that takes a whole batch
         self.tallier, self.coded_cells = None, None
         if layout.bins is not None and layout.codes is not None:
             self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)

@@ -1,5 +1,6 @@
 """What the searches read and write."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -135,3 +136,8 @@ class Scratch(NamedTuple):
 NODE_SUMS, TOTAL_SUMS, LEFT_SUMS, RIGHT_SUMS, AHEAD_SUMS, SUBSET_SUMS = range(6)
 MOST_LEVELS_TRIED_IN_FULL = 12
 N_SUMS = SUBSET_SUMS + 2 * (MOST_LEVELS_TRIED_IN_FULL + 2)
+
+
+def blank_records(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """`np.zeros`, without its visit to each of the fields."""
+    return np.ndarray(shape, dtype, np.zeros(math.prod(shape) * dtype.itemsize, np.uint8))

@@ -85,7 +85,8 @@ class Tree:
 
     def by_level(self) -> "Tree":
         """The same tree with its nodes numbered level by level, if a level's are already in order."""
-        firsts = self.nodes["first_child"][~self.is_leaf]
+        firsts = self.nodes["first_child"].copy()
+        firsts = firsts.compress(firsts > 0)
         if (firsts[:-1] < firsts[1:]).all():
             return self
         return self._rearranged(
