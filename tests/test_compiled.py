@@ -6,10 +6,9 @@ import subprocess
 import sys
 
 import numba
-import numpy as np
 import pytest
 
-from splitwood import compiled
+from splitwood import compiled, linking
 
 SOURCES = {
     "__init__.py": "",
@@ -38,7 +37,8 @@ SCRIPT = "from splitwood.entry import run; print(run(10), len(run.stats.cache_hi
 def package(tmp_path):
     folder = tmp_path / "splitwood"
     folder.mkdir()
-    shutil.copy(compiled.__file__, folder)
+    for module in compiled, linking:
+        shutil.copy(module.__file__, folder)
     for name, source in SOURCES.items():
         (folder / name).write_text(source)
     return folder
@@ -80,12 +80,8 @@ def test_every_import_of_ours_is_one_that_the_cache_key_follows():
                 assert other_form not in source, path
 
 
-def test_a_pinned_kernel_is_compiled_for_its_first_call_and_checked_with_the_bounds(monkeypatch):
-    first = numba.njit(lambda pair: pair[0][0] + pair[1])
-    assert compiled.pinned(first)((np.arange(3, 9), 1)) == 4
-    on_floats = compiled.pinned(first)
-    assert on_floats((np.full(2, 0.5), 1)) == on_floats((np.full(4, 0.5), 1)) == 1.5
-    assert compiled.pinned(first)((np.arange(6.0)[::-2], 1)) == 6
-    monkeypatch.setattr(compiled, "_CHECKS", True)
-    with pytest.raises(AssertionError):
-        on_floats((np.arange(3), 1))
+@pytest.mark.skipif(linking.HELPER_COMPILER is linking.Compiler, reason="this Numba compiles helpers in full")
+def test_a_helper_is_linked_into_kernels_and_gets_no_machine_code_of_its_own():
+    helper = numba.njit(pipeline_class=linking.HELPER_COMPILER, no_cpython_wrapper=True)(lambda x: 3 * x)
+    assert numba.njit(lambda x: helper(x) + 1)(5) == 16
+    assert "available_externally" in helper.inspect_llvm(helper.signatures[0])

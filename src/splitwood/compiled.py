@@ -2,20 +2,19 @@
 
 import gc
 import hashlib
-import os
 import re
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
+
+from splitwood.linking import HELPER_COMPILER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,26 +25,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rb"^from splitwood\.([\w.]+) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_CHECKS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
-_COMPILED: dict[Any, Callable[..., Any]] = {}
-
-
-class _ForLinking(JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
-        self._shared_module = self._final_module.clone()
-        for module, linkage in (self._shared_module, "linkonce_odr"), (self._final_module, "available_externally"):
-            for function in module.functions:
-                if not function.is_declaration and (module is self._final_module or function.linkage.name == "external"):
-                    function.linkage = linkage
-
-
-class _Helper(Compiler):
-    def define_pipelines(self):
-        self.state.library = _ForLinking(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
-
-
-_HELPER = {**_OPTIONS, "pipeline_class": _Helper}
+_HELPER: dict[str, Any] = {**_OPTIONS, "pipeline_class": HELPER_COMPILER}
 
 
 def kernel(function: Function) -> Function:
@@ -79,7 +59,7 @@ def subroutine(function: Function) -> Function:
 
 def summing(function: Function) -> Function:
     """A subroutine whose sums may be added in any order, so that they use vector instructions."""
-    return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+    return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_HELPER)(function))
 
 
 def dispatched(stub: Function) -> Function:
@@ -99,52 +79,6 @@ def dispatched(stub: Function) -> Function:
         return getattr(record.instance_class, stub.__name__, stub)
 
     return cast(Function, call)
-
-
-class Pinned:
-    """A kernel as a class attribute, for instances whose calls all have the types of their first.
-
-    Numba takes some microseconds to work out the types in each call, which adds up over a small tree's
-    levels. So the first call leaves the machine code on the instance. With bounds checks on, it leaves a
-    check of the promise.
-    """
-
-    def __init__(self, entry_point: Callable[..., Any]) -> None:
-        self._entry_point = entry_point
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, instance: Any, owner: type) -> Callable[..., Any]:
-        def first_call(*arguments: Any) -> Any:
-            compiled = _compiled_for(self._entry_point, arguments)
-            setattr(instance, self._name, partial(self._checked, compiled) if _CHECKS else compiled)
-            return compiled(*arguments)
-
-        return first_call
-
-    def _checked(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
-        assert compiled is _compiled_for(self._entry_point, arguments)
-        return compiled(*arguments)
-
-
-def _compiled_for(entry_point: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-    key = entry_point, _kind_of(arguments)
-    if key not in _COMPILED:
-        _COMPILED[key] = entry_point.compile(tuple(numba.typeof(argument) for argument in arguments))
-    return _COMPILED[key]
-
-
-def _kind_of(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Values of one kind have one Numba type. This is far quicker to find."""
-    return type(values), *[
-        (value.dtype, value.ndim, value.flags.num)
-        if isinstance(value, np.ndarray)
-        else _kind_of(value)
-        if isinstance(value, tuple)
-        else type(value)
-        for value in values
-    ]
 
 
 def _entry_point(function: Function, **options: Any) -> Function:

@@ -34,6 +34,19 @@ def _loss(measure: int, masses: np.ndarray | None, weight: float, second: float)
     return min(first, second)
 
 
+@inline
+def _class_weights(
+    targets: np.ndarray, masses: np.ndarray | None, node: np.void, n_second: int
+) -> tuple[float, float]:
+    if masses is None:
+        return node["weight"] - n_second, np.float64(n_second)
+    first, second = 0.0, 0.0
+    for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
+        first += masses[entry, 0] * (1 - signed(targets[entry]))
+        second += masses[entry, 0] * targets[entry]
+    return first, second
+
+
 class TwoClasses(NamedTuple):
     targets: np.ndarray  # uint8
     masses: np.ndarray | None
@@ -50,13 +63,11 @@ class TwoClasses(NamedTuple):
         return TwoClasses(np.empty(len(rows), np.uint8), masses, self.measure)
 
     def settle(self, source: "TwoClasses", rows: np.ndarray, node: np.void, room: Any) -> bool:
-        first, second = 0.0, 0.0
+        n_second = 0
         for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
-            label = source.targets[rows[entry]]
-            self.targets[entry] = label
-            weight = mass(self.masses, entry)[0]
-            second += weight * label
-            first += weight * (1 - signed(label))
+            self.targets[entry] = label = source.targets[rows[entry]]
+            n_second += signed(label)
+        first, second = _class_weights(self.targets, self.masses, node, n_second)
         room[0][0, 0], room[0][0, 1] = first / (first + second), second / (first + second)
         node["total"], node["loss"] = second, _loss(self.measure, self.masses, first + second, second)
         return first == 0 or second == 0

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from splitwood.criteria.custom import Loss
 from splitwood.criteria.objective import CLASS_MEASURES, NUMBER_MEASURES
-from splitwood.grow.binning import MOST_BINS
+from splitwood.grow.few_values import MOST_BINS
 from splitwood.grow.options import NO_LIMIT, Options
 from splitwood.table.schema import Schema, Target
 

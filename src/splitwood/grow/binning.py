@@ -12,7 +12,6 @@ from splitwood.split.midpoint import threshold_between
 from splitwood.table.cells import BLOCK, DenseCells, cell, column_values
 from splitwood.threads import Workers
 
-MOST_BINS = 255  # and one more for missing cells
 _SAMPLE = 2**15  # rows that quantiles are taken from
 
 # An even grid over a column's range, with the first bin of each square, spares most of a binary search.
@@ -201,7 +200,7 @@ def _code(
 
 @inline
 def _search_bins(scratch: np.ndarray, column: np.void, lookup: _Lookup, out: np.ndarray) -> None:
-    """A cell's square leaves a few bins. The block of cells in `scratch` takes each step among them together."""
+    """A cell's square leaves a few bins. The cells in `scratch` take each step among them together."""
     values, places, block = scratch[0], scratch[1].view(np.uint64), range(unsigned(len(out)))
     guide, edges = lookup.guides[column["slot"]], lookup.greatest[column["first_bin"] :]
     squares = lookup.first_bins[_SQUARES_PER_BIN * column["first_bin"] :]

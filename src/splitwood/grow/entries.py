@@ -46,7 +46,9 @@ class ChildScratch(NamedTuple):
 
 
 def child_scratch(width: int = 0) -> ChildScratch:
-    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8), np.empty(width))
+    return ChildScratch(
+        np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8), np.empty(width)
+    )
 
 
 @kernel

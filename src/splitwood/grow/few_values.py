@@ -7,6 +7,7 @@ import numpy as np
 from splitwood.compiled import inline, kernel, unsigned
 from splitwood.table.cells import BLOCK, DenseCells, read_block
 
+MOST_BINS = 255  # and one more for missing cells
 _HASH_BITS = 11
 _MIXER = np.uint32(0x9E3779B1)
 _COLUMNS_AT_ONCE = 16  # whose hash tables fit in the cache
@@ -31,21 +32,24 @@ class FewValues(NamedTuple):
         }
 
 
-def few_values(cells: DenseCells, rows: np.ndarray, positions: np.ndarray, most: int) -> FewValues:
-    """`most` is at most 255."""
+def few_values(
+    cells: DenseCells, rows: np.ndarray, positions: np.ndarray, most: int | np.ndarray
+) -> FewValues:
+    """`most` is for all columns or for each, and no more than MOST_BINS."""
     size = len(positions)
-    seen, marks = np.full((size, most + 1), np.nan), np.zeros((cells.n_rows, size), np.uint8)
+    seen, marks = np.full((size, MOST_BINS + 1), np.nan), np.zeros((cells.n_rows, size), np.uint8)
     few = FewValues(np.ascontiguousarray(positions), np.zeros(size, np.int64), seen, marks)
+    limits = np.zeros(size, np.int64) + most
     block = np.empty(BLOCK), np.empty(BLOCK, np.uint32)
     for first in range(0, size, _COLUMNS_AT_ONCE):
         tables = np.zeros((min(_COLUMNS_AT_ONCE, size - first), 2**_HASH_BITS), np.uint8)
-        _mark(cells, rows, few, first, tables, block)
+        _mark(cells, rows, few, limits, first, tables, block)
     return few
 
 
 @inline
 def _bits(value: float) -> int:
-    return np.float64(value).view(np.uint64)
+    return unsigned(np.float64(value).view(np.uint64))
 
 
 @kernel
@@ -53,6 +57,7 @@ def _mark(
     cells: DenseCells,
     rows: np.ndarray,
     few: FewValues,
+    limits: np.ndarray,
     first: int,
     tables: np.ndarray,
     block: tuple[np.ndarray, np.ndarray],
@@ -76,7 +81,7 @@ def _mark(
                 while count >= 0 and _bits(seen[table[slot]]) != _bits(values[at]):
                     if table[slot]:
                         slot = (slot + unsigned(1)) & unsigned(2**_HASH_BITS - 1)
-                    elif count + 1 < len(seen):
+                    elif count < limits[index]:
                         count += 1
                         table[slot], seen[count] = count, values[at]
                     else:

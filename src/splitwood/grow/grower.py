@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from splitwood.compiled import Pinned
 from splitwood.grow.leaf_budget import drop_unreached, within_budget
 from splitwood.grow.options import NO_LIMIT, Options, Stops
 from splitwood.grow.sapling import Found, Sapling
+from splitwood.pinned import Pinned
 from splitwood.split.choose import choose_lanes
 from splitwood.split.permits import permit_columns
 from splitwood.split.records import BATCH_NODE, CANDIDATE, Rules

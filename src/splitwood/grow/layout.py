@@ -6,8 +6,8 @@ import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.protocol import ABSOLUTE
-from splitwood.grow.binning import MOST_BINS, Bins, exact_bounds, histogram_bounds
-from splitwood.grow.few_values import few_values
+from splitwood.grow.binning import Bins, exact_bounds, histogram_bounds
+from splitwood.grow.few_values import MOST_BINS, few_values
 from splitwood.grow.options import Options
 from splitwood.grow.sorted_keys import SortedKeys, coarsen
 from splitwood.grow.sparse_keys import SparseLayout, sort_sparse
@@ -21,6 +21,7 @@ MOST_CELLS_MADE_DENSE = 2**27
 # Counting beats keeping an order where values repeat this often, and the sums are no wider than this.
 _ROWS_PER_VALUE = 100
 _WIDEST_COUNTED = 40
+_WIDEST_COUNTED_WHEN_ZEROS = 3
 _FEWEST_ROWS_COUNTED = 3000  # on fewer it saves under a millisecond, and takes seconds to compile
 
 
@@ -74,7 +75,7 @@ def lay_out(
     if options.splitter == "hist":
         bounds = histogram_bounds(cells, rows, numbers, options.max_bins, workers)
     elif not needs_order and _counting_may_pay(len(rows), objective):
-        few = few_values(cells, rows, numbers, min(MOST_BINS, len(rows) // _ROWS_PER_VALUE))
+        few = few_values(cells, rows, numbers, _most_counted(cells, rows, numbers, objective))
         bounds = {position: exact_bounds(values) for position, values in few.distinct().items()}
     if needs_order:
         keys = _sorted(cells, rows, columns, workers)
@@ -126,6 +127,18 @@ def made_dense(cells: SparseCells, n_columns: int, setting: str) -> DenseCells:
 
 def _counting_may_pay(n_rows: int, objective: Objective) -> bool:
     return n_rows >= _FEWEST_ROWS_COUNTED and objective.criterion.full_width() <= _WIDEST_COUNTED
+
+
+def _most_counted(
+    cells: DenseCells, rows: np.ndarray, positions: np.ndarray, objective: Objective
+) -> int | np.ndarray:
+    """How many values each column may have. One that is mostly zeros or gaps fills few bins in any node."""
+    most = min(MOST_BINS, len(rows) // _ROWS_PER_VALUE)
+    if most == MOST_BINS or objective.criterion.full_width() > _WIDEST_COUNTED_WHEN_ZEROS:
+        return most
+    some = rows[:: 1 + len(rows) // 32].astype(np.int64)
+    sample = cells.flat[cells.column_start[positions, None] + some * cells.row_step]
+    return np.where((abs(sample) > 0).sum(axis=1) < len(some) / 2, MOST_BINS, most)
 
 
 def _tie_within_bins(

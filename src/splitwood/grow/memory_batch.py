@@ -58,7 +58,11 @@ class MemoryBatch:
         shop.order_by_size(self.nodes, agenda, shop.scratch.cursors)
 
         def sum_up(part: np.ndarray) -> tuple[np.ndarray, int]:
-            own, sums = (criterion, shop.scratch.sums) if part is agenda else (for_worker(criterion), np.empty(shop.width))
+            own, sums = (
+                (criterion, shop.scratch.sums)
+                if part is agenda
+                else (for_worker(criterion), np.empty(shop.width))
+            )
             n_open, n_entries = shop.summarise(own, shop.source, entries, ledger, sums, part)
             return part[:n_open], n_entries
 

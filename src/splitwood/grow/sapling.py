@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import Pinned, inline, kernel
+from splitwood.compiled import inline, kernel
 from splitwood.grow.options import Stops
+from splitwood.pinned import Pinned
 from splitwood.split.midpoint import threshold_between
 from splitwood.split.records import ROUNDING
 from splitwood.tree.records import LEVEL, LEVELS, NODE, QUESTION, TERM, THRESHOLD, Structure
@@ -76,7 +77,9 @@ class Sapling:
         leaves = min(most_leaves, _MOST_RESERVED // (8 * value_shape[0] * value_shape[1] + NODE.itemsize))
         first = min(leaves, _FIRST_LEAVES) + 1
         nodes, questions = _reserved(2 * first, 2 * leaves, NODE), _reserved(first, leaves, QUESTION)
-        self.structure = Structure(nodes, questions, _reserved(first, first, LEVEL), np.zeros(0, TERM), divides)
+        self.structure = Structure(
+            nodes, questions, _reserved(first, first, LEVEL), np.zeros(0, TERM), divides
+        )
         self.value = _reserved(2 * first, 2 * leaves, np.float64, value_shape)
         self.questions_per_node = questions_per_node  # each split leaves room for its surrogates
         self.n_nodes, self.n_questions, self.n_levels, self.n_terms = 1, 0, 0, 0

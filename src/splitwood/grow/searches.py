@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import Pinned
 from splitwood.criteria.median import Median
 from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ABSOLUTE, Criterion
@@ -13,6 +12,7 @@ from splitwood.grow.agenda import even_parts
 from splitwood.grow.layout import Layout
 from splitwood.grow.sapling import Found
 from splitwood.grow.sorted_keys import SortedKeys
+from splitwood.pinned import Pinned
 from splitwood.split.histograms import Coded, search_histograms
 from splitwood.split.level_runs import GRID_POINTS, search_level_runs, search_median_levels
 from splitwood.split.records import CANDIDATE, COLUMN, N_SUMS, Rules, Scratch, Search, blank_records

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from splitwood.compiled import Pinned, kernel, unsigned
+from splitwood.compiled import kernel, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.entries import Moves
 from splitwood.grow.partition import HALVING, Family, divide_keys, side_bits
 from splitwood.grow.sorting import sort_columns
+from splitwood.pinned import Pinned
 from splitwood.split.records import MISSING_ORDER, MOST_CHILDREN, ORDER_SHIFT
 from splitwood.table.cells import Cells, DenseCells, cell
 from splitwood.threads import Workers, even_ranges

@@ -50,10 +50,11 @@ def _ordered_single(value: float) -> int:
 
 @inline
 def _have_few_digits(values: np.ndarray, size: int, most_digits: int) -> bool:
-    """True only if each of the first values is NaN or a decimal of so many digits, as most measurements are."""
+    """True only if the first values are NaN or decimals of so many digits, as most measurements are."""
     limit, largest = POWERS_OF_TEN[most_digits], 0
     for at in range(unsigned(size)):
-        largest = max(largest, np.float64(0.0 if np.isnan(values[at]) else abs(values[at])).view(np.int64))
+        bits = np.float64(0.0 if np.isnan(values[at]) else abs(values[at])).view(np.int64)
+        largest = max(largest, signed(bits))  # integers, so that the loop uses vectors
     places = most_digits
     while places and np.int64(largest).view(np.float64) * POWERS_OF_TEN[places] > limit:
         places -= 1

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from splitwood.compiled import Pinned, kernel, unsigned
+from splitwood.compiled import kernel, unsigned
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.mean import Mean
 from splitwood.criteria.objective import Objective
@@ -12,6 +12,7 @@ from splitwood.criteria.protocol import Criterion
 from splitwood.grow.binning import Bins
 from splitwood.grow.entries import Entries
 from splitwood.grow.options import Options
+from splitwood.pinned import Pinned
 from splitwood.split.histograms import Coded, tally
 from splitwood.split.records import BATCH_NODE, MOST_LEVELS_TRIED_IN_FULL
 from splitwood.threads import Workers

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from splitwood.compiled import Pinned
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
 from splitwood.grow.agenda import order_by_size
@@ -16,6 +15,7 @@ from splitwood.grow.searches import Searcher
 from splitwood.grow.sides import ask_questions, coded_cells, look_up_values
 from splitwood.grow.sorted_keys import place_random_cuts
 from splitwood.grow.tallies import Tallier
+from splitwood.pinned import Pinned
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
 

@@ -28,7 +28,13 @@ class Coded(NamedTuple):
 
 @inline
 def tally(
-    criterion: Criterion, by_row: bool, coded: Coded, node: np.void, columns: np.ndarray, table: np.ndarray, filled: np.ndarray | None
+    criterion: Criterion,
+    by_row: bool,
+    coded: Coded,
+    node: np.void,
+    columns: np.ndarray,
+    table: np.ndarray,
+    filled: np.ndarray | None,
 ) -> None:
     """Adds a node's entries to their bins, and flags those as filled."""
     last = unsigned(node["stop"] - 1)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -203,8 +203,13 @@ def _of_polars(series: Any, label: str) -> Values:
         return of_array(series.to_numpy(), label)  # the common types, without the cost of Arrow's objects
     if dtype in ("Object", "Int128", "UInt128"):  # Arrow has no such types
         return of_objects(series.to_list(), label)
-    level = sys.modules["polars"].CompatLevel.newest() if dtype == "String" else None  # spares a copy
-    return _of_arrow(series.to_arrow(compat_level=level), label)
+    return _of_arrow(series.to_arrow(compat_level=_newest_arrow() if dtype == "String" else None), label)
+
+
+@cache
+def _newest_arrow() -> Any:
+    """Has polars hand over its text with no copy."""
+    return sys.modules["polars"].CompatLevel.newest()
 
 
 def _of_arrow(column: Any, label: str) -> Values:

@@ -11,7 +11,7 @@ from splitwood.table.floats import numbers_of
 from splitwood.table.limits import MAX_CLASSES
 from splitwood.table.schema import Target
 from splitwood.table.sources import Source, is_series, is_sparse, open_frame, open_matrix, open_series
-from splitwood.table.values import Values, factorized
+from splitwood.table.values import Values, factorized, looked_up
 
 _NUMBER = int | float | Decimal | Real
 
@@ -161,7 +161,7 @@ def _classes_of_levels(values: Values, levels: Any, label: str) -> tuple[np.ndar
             f"Unknown label type: {label} holds {kinds}. Make the labels all text or all numbers."
         )
     positions = {level: at for at, level in enumerate(classes.tolist())}
-    return classes, np.array([positions.get(level, -1) for level in levels], np.int32).take(values.data)
+    return classes, looked_up(np.array([positions.get(level, -1) for level in levels], np.int32), values.data)
 
 
 def _refuse_fractions(numbers: np.ndarray, label: str) -> None:
