@@ -7,11 +7,12 @@ import numpy as np
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.entries import Moves
-from splitwood.intrinsics import count_bits
+from splitwood.intrinsics import count_bits, prefetch
 from splitwood.tree.records import NO_ANSWER
 
 # The shifts of more entries than this outgrow the cache, and working them out from bits is faster.
 _MOST_SHIFTS = 2**18
+_AHEAD = unsigned(48)  # keys; with millions of entries, even the bits outgrow the nearer caches
 _NO_BITS = np.zeros(0, np.uint64)
 
 
@@ -127,8 +128,11 @@ def _divide_by_bits(
     earlier = _rights_before(bits, unsigned(parent["start"]))[0]
     left_base = unsigned(left["start"] - parent["start"]) + earlier
     right_base = unsigned(right["start"]) - earlier
+    last = unsigned(parent["key_stop"] - 1)
     for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):
-        key = old[at]
+        key, upcoming = old[at], old[min(at + _AHEAD, last)]
+        prefetch(bits, signed((upcoming & ENTRY_MASK) >> unsigned(5)))
+        prefetch(old, signed(at) + 5 * signed(_AHEAD))
         rights, goes_right = _rights_before(bits, key & ENTRY_MASK)
         as_left, as_right = key + left_base - rights, (key & ~ENTRY_MASK) + right_base + rights
         new[to_right if goes_right else to_left] = as_right if goes_right else as_left
