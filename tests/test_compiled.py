@@ -8,7 +8,7 @@ import sys
 import numba
 import pytest
 
-from splitwood import compiled, linking
+from splitwood import collector, compiled, linking
 
 SOURCES = {
     "__init__.py": "",
@@ -37,7 +37,7 @@ SCRIPT = "from splitwood.entry import run; print(run(10), len(run.stats.cache_hi
 def package(tmp_path):
     folder = tmp_path / "splitwood"
     folder.mkdir()
-    for module in compiled, linking:
+    for module in collector, compiled, linking:
         shutil.copy(module.__file__, folder)
     for name, source in SOURCES.items():
         (folder / name).write_text(source)

@@ -1,8 +1,9 @@
 """Single decision trees, fast and readable."""
 
-import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from splitwood.collector import in_bulk
 
 __version__ = "0.1.0"
 
@@ -53,13 +54,8 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'splitwood' has no attribute {name!r}")
-    was_collecting = gc.isenabled()
-    gc.disable()  # importing makes many objects and no garbage, so searching them is wasted time
-    try:
+    with in_bulk():
         globals()[name] = getattr(import_module(f"splitwood.{_HOMES[name]}"), name)
-    finally:
-        if was_collecting:
-            gc.enable()
     return globals()[name]
 
 

@@ -1,19 +1,20 @@
 """How functions become compiled code, and how that code is cached."""
 
-import gc
 import hashlib
 import re
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
 
+from splitwood.collector import in_bulk
 from splitwood.linking import HELPER_COMPILER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -118,13 +119,11 @@ def _source(path: Path) -> bytes:
 class _Compiling(event.Listener):
     """Tells a person at a terminal, once, why the first call is slow, and shortens the wait.
 
-    Compiling makes millions of objects and little garbage, so the collector rests meanwhile. Numba compiles
-    under one lock, which guards these counts too.
+    Numba compiles under one lock, which guards this state too.
     """
 
     told = False
-    depth = 0
-    was_collecting = False
+    pauses: ClassVar[list[AbstractContextManager[None]]] = []
 
     def on_start(self, started: event.Event) -> None:
         if not _is_ours(started):
@@ -132,16 +131,12 @@ class _Compiling(event.Listener):
         if not self.told and sys.stderr is not None and sys.stderr.isatty():
             self.told = True
             print("splitwood: compiling for this machine; later runs start at once.", file=sys.stderr)
-        if self.depth == 0:
-            self.was_collecting = gc.isenabled()
-            gc.disable()
-        self.depth += 1
+        self.pauses.append(in_bulk())
+        self.pauses[-1].__enter__()
 
     def on_end(self, ended: event.Event) -> None:
         if _is_ours(ended):
-            self.depth -= 1
-            if self.depth == 0 and self.was_collecting:
-                gc.enable()
+            self.pauses.pop().__exit__(None, None, None)
 
 
 def _is_ours(compiling: event.Event) -> bool:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from splitwood.collector import in_bulk
 from splitwood.explain.contributions import add_contributions
 from splitwood.explain.reasons import Narrator, Reason, Wording
 from splitwood.explain.rows import Rows
-from splitwood.tree.conditions import Conditions, in_bulk
+from splitwood.tree.conditions import Conditions
 from splitwood.tree.model import TIE, Model, as_model
 from splitwood.tree.path import Trace, trace
 from splitwood.tree.records import NO_ANSWER

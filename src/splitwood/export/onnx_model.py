@@ -4,6 +4,7 @@ import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from splitwood import __version__
+from splitwood.collector import in_bulk
 from splitwood.export.choices import (
     Choice,
     Test,
@@ -15,7 +16,7 @@ from splitwood.export.choices import (
 from splitwood.export.onnx_graph import ML, Ensemble, Graph, Link
 from splitwood.table.markers import numeric_markers
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Formula, in_bulk
+from splitwood.tree.conditions import Formula
 from splitwood.tree.model import TIE, Model
 
 _ROWS = "rows"

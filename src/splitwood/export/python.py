@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from splitwood.collector import in_bulk
 from splitwood.export import python_parts as parts
 from splitwood.export.choices import Choice, Test, choices, dots_mark_thousands, level_texts, passing_codes
 from splitwood.table.markers import numeric_markers
 from splitwood.table.schema import Column
-from splitwood.tree.conditions import Condition, Formula, in_bulk
+from splitwood.tree.conditions import Condition, Formula
 from splitwood.tree.model import TIE, Model, as_model
 from splitwood.tree.rules import leaves_below
 from splitwood.tree.wording import Style, condition_text

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from splitwood.collector import in_bulk
 from splitwood.export.choices import choices, output_names
 from splitwood.export.sql_cells import ROW, Engine
 from splitwood.export.sql_terms import Terms
-from splitwood.tree.conditions import in_bulk
 from splitwood.tree.model import TIE, Model
 
 # SQL Server nests CASE ten deep, and a test may need three levels for surrogates and markers.

@@ -3,11 +3,9 @@
 Bounds are in cells, as `Column` describes them. `tree/wording.py` puts them in the user's words.
 """
 
-import gc
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -77,9 +75,12 @@ class Condition(NamedTuple):
 
     @property
     def passes_no_value(self) -> bool:
-        if self.on_levels:
-            return not self.codes
-        return self.low is not None and self.low >= (math.inf if self.high is None else self.high)
+        if self.low is not None:
+            return self.low >= (math.inf if self.high is None else self.high)
+        return not self.codes and self.on_levels
+
+
+_condition = partial(tuple.__new__, Condition)  # from all its fields, in half the time
 
 
 class Surrogate(NamedTuple):
@@ -156,7 +157,7 @@ class Conditions:
     ) -> list[Condition]:
         """One for each child, with its entry of `shares` as `missing`."""
         kind, flipped, position, start, stop, threshold, _, _ = self._tree.questions.item(question)
-        column, make = self._columns[position], Condition._make
+        column, make = self._columns[position], _condition
         if kind == LEVELS:
             groups: list[list[int]] = [[] for _ in shares]
             for code, child in self._tree.levels[start:stop].tolist():
@@ -183,18 +184,6 @@ class Conditions:
         return Formula(_MEASURES[kind], tuple(parts))
 
 
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """Rests the garbage collector, which takes half the time of making many conditions and frees none."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
 def merged(conditions: Iterable[Condition]) -> list[Condition]:
     """One condition for each column or formula, in the order in which they were first asked."""
     found: dict[object, Condition] = {}
@@ -211,17 +200,19 @@ def narrowed(earlier: Condition | None, later: Condition) -> Condition:
         later = later._replace(codes=codes)
     if earlier is None:
         return later
-    return Condition(
-        position,
-        column,
-        formula,
-        low if earlier.low is None else earlier.low if low is None else max(earlier.low, low),
-        high if earlier.high is None else earlier.high if high is None else min(earlier.high, high),
-        earlier.codes and earlier.codes & codes,
-        earlier.barred | barred if barred else earlier.barred,
-        earlier.missing * missing,
-        (earlier.by_surrogate or by_surrogate) and _admits_gaps(earlier) and _admits_gaps(later),
-        earlier.notable or notable,
+    return _condition(
+        (
+            position,
+            column,
+            formula,
+            low if earlier.low is None else earlier.low if low is None else max(earlier.low, low),
+            high if earlier.high is None else earlier.high if high is None else min(earlier.high, high),
+            earlier.codes and earlier.codes & codes,
+            earlier.barred | barred if barred else earlier.barred,
+            earlier.missing * missing,
+            (earlier.by_surrogate or by_surrogate) and _admits_gaps(earlier) and _admits_gaps(later),
+            earlier.notable or notable,
+        )
     )
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.tree.conditions import Condition, Conditions, in_bulk, narrowed
+from splitwood.collector import in_bulk
+from splitwood.tree.conditions import Condition, Conditions, narrowed
 from splitwood.tree.model import Model, as_model
 from splitwood.tree.tree import LEAF, Tree
 from splitwood.tree.wording import clause_text, joined
@@ -36,7 +37,7 @@ def rules(fitted: Any) -> list[Rule]:
     supports = (tree.nodes["weight"] / tree.nodes["weight"][0]).tolist()
     shares = _class_shares(model)
     return [
-        Rule(leaf, text, predictions[leaf], n_rows[leaf], supports[leaf], shares(leaf), path)
+        Rule._make((leaf, text, predictions[leaf], n_rows[leaf], supports[leaf], shares(leaf), path))
         for leaf, text, path in _leaf_paths(model)
     ]
 
@@ -93,7 +94,8 @@ def _leaf_paths(model: Model) -> Iterator[tuple[int, str, tuple[Condition, ...]]
             continue
         branches = conditions.branches(node)
         earlier = path.get(subject := branches[0].subject)
-        for branch in reversed(branches):
-            both = narrowed(earlier, branch)
-            waiting.append((child, {**path, subject: both}, {**clauses, subject: clause_text(both)}))
+        while branches:
+            both = narrowed(earlier, branches.pop())
+            path[subject], clauses[subject] = both, clause_text(both)
+            waiting.append((child, path.copy(), clauses.copy()) if branches else (child, path, clauses))
             child -= 1

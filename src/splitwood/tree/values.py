@@ -131,8 +131,8 @@ def _shortest_cut(threshold: float) -> float:
     gap = math.ldexp(1, max(exponent - 24 - (fraction == -0.5), -149))
     below = threshold // gap * gap
     # At most one decimal of six digits fits between two float32 values, and one of nine always does.
-    for digits in ".6g", ".7g", ".8g", ".9g":
-        cut = float(format(below + gap / 2, digits))
+    for form in "%.6g", "%.7g", "%.8g", "%.9g":
+        cut = float(form % (below + gap / 2))
         if below <= cut < below + gap:
             return cut
     return threshold

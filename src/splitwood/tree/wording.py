@@ -201,15 +201,15 @@ def _levels_text(condition: Condition, subject: str, style: Style) -> str:
 
 
 def _range_text(condition: Condition, subject: str, style: Style) -> str:
-    low, high, column = condition.low, condition.high, condition.column
-    at_most = "≤" if style.rounded else "<="
+    _, column, formula, low, high = condition[:5]
+    rounded, decimals, scale = style.rounded, style.decimals, column if formula is None else _PLAIN
+    at_most = "≤" if rounded else "<="
     if low is None and high is None:
         return f"{subject} is not missing"
-    if condition.formula is None and column.kind == "boolean":
+    if scale.kind == "boolean":
         return f"{subject} is {'false' if low is None else 'true'}"
-    if condition.formula is None and column.kind == "ordered":
+    if scale.kind == "ordered":
         return _ordered_text(condition, subject, style)
-    scale, rounded, decimals = column if condition.formula is None else _PLAIN, style.rounded, style.decimals
     if low is None and high is not None:
         return f"{subject} {at_most} {threshold_text(scale, high, rounded, decimals)}"
     assert low is not None
@@ -217,7 +217,7 @@ def _range_text(condition: Condition, subject: str, style: Style) -> str:
     if high is None:
         return f"{subject} > {above}"
     below = threshold_text(scale, high, rounded, decimals)
-    if above.lstrip("≈") == below.lstrip("≈"):
+    if (rounded or decimals is not None) and above.lstrip("≈") == below.lstrip("≈"):
         above, below = threshold_text(scale, low), threshold_text(scale, high)
     return f"{above} < {subject} {at_most} {below}" if subject else f"> {above}, {at_most} {below}"
 
