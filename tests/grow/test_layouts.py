@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import splitwood as sw
 from splitwood import threads
-from splitwood.grow import layout, memory_batch
+from splitwood.grow import layout, memory, memory_batch
 from splitwood.grow.binning import Bins, exact_bounds, quantile_bounds
 from splitwood.split.records import COLUMN
 from splitwood.table.cells import dense_cells
@@ -39,6 +39,20 @@ def test_histograms_equal_exact_search_where_bins_lose_nothing(criterion, n_clas
     in_order = tree_for(criterion, **settings).fit(X, y)
     assert_same_tree(binned.tree_, in_order.tree_)
     assert_same_tree(counted.tree_, in_order.tree_)
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), [("gini", 2), ("squared_error", 0)])
+def test_a_column_of_mostly_zeros_is_counted_and_gives_the_same_tree(criterion, n_classes, monkeypatch):
+    X, y = few_values(n_classes)
+    X[np.random.default_rng(0).random(len(X)) < 0.85, 3] = 0
+    layouts = []
+    monkeypatch.setattr(
+        memory, "lay_out", lambda *given: layouts.append(layout.lay_out(*given)) or layouts[-1]
+    )
+    counted = tree_for(criterion).fit(X, y)
+    assert layouts[0].sorted is None
+    monkeypatch.setattr(layout, "_FEWEST_ROWS_COUNTED", np.inf)
+    assert_same_tree(counted.tree_, tree_for(criterion).fit(X, y).tree_)
 
 
 def test_weighted_histograms_equal_exact_search(monkeypatch):

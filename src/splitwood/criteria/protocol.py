@@ -35,18 +35,12 @@ def mass(masses: np.ndarray | None, entry: int) -> tuple[float, float]:
 
 
 @inline
-def add_scalar(masses: np.ndarray | None, sums: np.ndarray, entry: Entry) -> None:
+def add_scalar(masses: np.ndarray | None, sums: np.ndarray, entry: Entry, in_registers: bool) -> None:
     """Adds to the sums (weight, weighted target, rows), of which the last needs no slot without masses."""
-    add_pair(sums, entry[0], entry[0] * entry[2])
-    if masses is not None:
-        sums[2] += entry[1]
-
-
-@inline
-def add_scalar_apart(masses: np.ndarray | None, sums: np.ndarray, entry: Entry) -> None:
-    """The same a slot at a time, which is faster where the sums are in registers."""
-    sums[0] += entry[0]
-    sums[1] += entry[0] * entry[2]
+    if in_registers:
+        sums[0], sums[1] = sums[0] + entry[0], sums[1] + entry[0] * entry[2]
+    else:
+        add_pair(sums, entry[0], entry[0] * entry[2])
     if masses is not None:
         sums[2] += entry[1]
 

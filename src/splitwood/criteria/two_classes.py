@@ -15,7 +15,6 @@ from splitwood.criteria.protocol import (
     Entry,
     Screen,
     add_scalar,
-    add_scalar_apart,
     count_scalar,
     leap_scalar,
     mass,
@@ -77,10 +76,10 @@ class TwoClasses(NamedTuple):
         return weight, share, np.float64(self.targets[unsigned(entry)])
 
     def add(self, sums: np.ndarray, entry: Entry) -> None:
-        add_scalar(self.masses, sums, entry)
+        add_scalar(self.masses, sums, entry, in_registers=False)
 
     def add_screened(self, sums: np.ndarray, entry: Entry, screen: Screen) -> Screen:
-        add_scalar_apart(self.masses, sums, entry)
+        add_scalar(self.masses, sums, entry, in_registers=True)
         return screen
 
     def sum_node(self, node: np.void, sums: np.ndarray) -> None:

@@ -138,7 +138,7 @@ def _most_counted(
         return most
     some = rows[:: 1 + len(rows) // 32].astype(np.int64)
     sample = cells.flat[cells.column_start[positions, None] + some * cells.row_step]
-    return np.where((abs(sample) > 0).sum(axis=1) < len(some) / 2, MOST_BINS, most)
+    return np.where((abs(sample) > 0).sum(axis=1) < len(some) / 3, MOST_BINS, most)
 
 
 def _tie_within_bins(

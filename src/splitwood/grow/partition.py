@@ -12,7 +12,8 @@ from splitwood.tree.records import NO_ANSWER
 
 # The shifts of more entries than this outgrow the cache, and working them out from bits is faster.
 _MOST_SHIFTS = 2**18
-_AHEAD = unsigned(48)  # keys; with millions of entries, even the bits outgrow the nearer caches
+# With millions of entries even the bits outgrow the nearer caches. A key loads first, and then its bits.
+_FAR_AHEAD, _AHEAD = unsigned(240), unsigned(48)
 _NO_BITS = np.zeros(0, np.uint64)
 
 
@@ -132,7 +133,7 @@ def _divide_by_bits(
     for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):
         key, upcoming = old[at], old[min(at + _AHEAD, last)]
         prefetch(bits, signed((upcoming & ENTRY_MASK) >> unsigned(5)))
-        prefetch(old, signed(at) + 5 * signed(_AHEAD))
+        prefetch(old, signed(at + _FAR_AHEAD))
         rights, goes_right = _rights_before(bits, key & ENTRY_MASK)
         as_left, as_right = key + left_base - rights, (key & ~ENTRY_MASK) + right_base + rights
         new[to_right if goes_right else to_left] = as_right if goes_right else as_left

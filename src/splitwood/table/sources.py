@@ -76,7 +76,7 @@ class _Pandas(Source):
     def column(self, at: int, label: str) -> Values:
         if at in self._fetched:
             return of_array(self._fetched[at], label)
-        name = self.table.columns[at]
+        name = self.names and self.names[at]
         by_name = type(name) is str and self.table.columns.is_unique  # twice as fast as by position
         return _of_pandas(self.table[name] if by_name else self.table.iloc[:, at], label)
 
