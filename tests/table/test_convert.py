@@ -363,3 +363,15 @@ def test_many_columns_and_many_levels():
     assert matrix(learn_schema(wide)[1]).sum() == 40_001
     names = pl.DataFrame({"name": [f"n{at:06}" for at in range(100_000)]})
     assert_array_equal(applied(learn_schema(names)[0], names.reverse())[:, 0], np.arange(100_000)[::-1])
+
+
+@pytest.mark.parametrize("code", [2, 3, -2])
+def test_a_category_whose_codes_name_no_level_is_refused(code):
+    schema, _ = learn_schema(pd.DataFrame({"town": ["a", "b"]}))
+    in_arrow = pa.DictionaryArray.from_arrays([0, code], ["a", "b"], safe=False)
+    in_pandas = pd.Categorical.from_codes([0, code], ["a", "b"], validate=False)
+    for frame in pa.table({"town": in_arrow}), pd.DataFrame({"town": in_pandas}):
+        with pytest.raises(ValueError, match="'town' is a damaged category"):
+            learn_schema(frame)
+        with pytest.raises(ValueError, match="'town' is a damaged category"):
+            apply_schema(schema, frame, np.array([0]))

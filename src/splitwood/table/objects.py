@@ -32,6 +32,8 @@ def of_objects(cells: list[Any], label: str) -> Values:
 
 def of_levels(codes: np.ndarray, levels: list[Any], label: str, declared: Found | None = None) -> Values:
     """The column whose cells are `levels[codes]`. Dates stay dates, even if `declared` a category."""
+    if declared and len(codes) and not -1 <= codes.min() <= codes.max() < len(levels):
+        raise ValueError(f"{label} is a damaged category: some of its codes stand for no level.")
     if set(map(type, levels)) <= {str}:
         return Values(declared or "text", codes, levels)
     levels = [_plain(level) for level in levels]
