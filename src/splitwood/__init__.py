@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 
 __version__ = "0.1.0"
 
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'splitwood' has no attribute {name!r}")
-    with in_bulk():
+    with collector_paused():
         globals()[name] = getattr(import_module(f"splitwood.{_HOMES[name]}"), name)
     return globals()[name]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def in_bulk() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """The collector's searches can take half the time of importing, compiling or wording a large tree."""
     was_collecting = gc.isenabled()
     gc.disable()

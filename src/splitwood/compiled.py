@@ -14,7 +14,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.linking import HELPER_COMPILER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -131,7 +131,7 @@ class _Compiling(event.Listener):
         if not self.told and sys.stderr is not None and sys.stderr.isatty():
             self.told = True
             print("splitwood: compiling for this machine; later runs start at once.", file=sys.stderr)
-        self.pauses.append(in_bulk())
+        self.pauses.append(collector_paused())
         self.pauses[-1].__enter__()
 
     def on_end(self, ended: event.Event) -> None:

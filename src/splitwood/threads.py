@@ -64,7 +64,7 @@ class Workers:
 
     def over_parts(self, work: Callable[[Any], object], items: Any, cost: int) -> None:
         """`work` on equal slices of `items`."""
-        if cost < 2 * _WORTH_A_THREAD:
+        if self.count_for(cost) == 1:
             work(items)
         else:
             self.over_ranges(lambda start, stop: work(items[start:stop]), len(items), cost)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from splitwood.table.cells import dense_cells
-from splitwood.tree.conditions import Conditions, in_bulk
+from splitwood.tree.conditions import Conditions, collector_paused
 from splitwood.tree.rules import leaf_order, leaves_below, rules
 from splitwood.tree.soundness import check_model
 from splitwood.tree.walk import apply, arrivals
@@ -85,6 +85,6 @@ def test_the_garbage_collector_is_left_as_it_was():
     with pytest.raises(TypeError):
         rules("no model")
     assert gc.isenabled()
-    with in_bulk():
+    with collector_paused():
         rules(random_model(0))
         assert not gc.isenabled()

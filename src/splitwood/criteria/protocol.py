@@ -36,7 +36,10 @@ def mass(masses: np.ndarray | None, entry: int) -> tuple[float, float]:
 
 @inline
 def add_scalar(masses: np.ndarray | None, sums: np.ndarray, entry: Entry, in_registers: bool) -> None:
-    """Adds to the sums (weight, weighted target, rows), of which the last needs no slot without masses."""
+    """Adds to the sums (weight, weighted target, rows), of which the last needs no slot without masses.
+
+    A table's sums are faster added as a pair. A scan's stay in registers, where pairing would slow them.
+    """
     if in_registers:
         sums[0], sums[1] = sums[0] + entry[0], sums[1] + entry[0] * entry[2]
     else:

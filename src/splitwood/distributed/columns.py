@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from splitwood.grow.binning import exact_bounds, quantile_bounds
-from splitwood.grow.few_values import few_values
+from splitwood.grow.few_values import distinct_values
 from splitwood.table.cells import DenseCells, column_values
 from splitwood.table.columns import label_of, learn_column
 from splitwood.table.schema import Column, Schema
@@ -30,7 +30,7 @@ def see_columns(
 ) -> list[Seen]:
     """`rows` are those of positive weight."""
     numbers = np.flatnonzero([column.kind != "category" for column in schema.columns])
-    distinct = few_values(cells, rows, numbers, max_bins).distinct()
+    distinct = distinct_values(cells, rows, numbers, max_bins)
     sampled, result = _thinned(rows, sample_size), []
     for at, column in enumerate(schema.columns):
         if column.kind == "category":

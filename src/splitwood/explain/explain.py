@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.explain.contributions import add_contributions
 from splitwood.explain.reasons import Narrator, Reason, Wording
 from splitwood.explain.rows import Rows
@@ -114,7 +114,7 @@ class Explanations(Sequence["Explanation"]):
             for block in row_blocks(self._model.tree, rows[start : start + _ROWS_WORDED_AT_ONCE]):
                 yield from self._of_block(block)
 
-    @in_bulk()
+    @collector_paused()
     def _of_block(self, rows: np.ndarray) -> list["Explanation"]:
         paths, found = trace(self._model.tree, self._rows.cells, rows), []
         steps, bounds = np.stack([paths.node, paths.rank], axis=1), paths.start.tolist()

@@ -4,7 +4,7 @@ import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from splitwood import __version__
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.export.choices import (
     Choice,
     Test,
@@ -23,7 +23,7 @@ _ROWS = "rows"
 _NO_CHILD = 0  # the root is nobody's child
 
 
-@in_bulk()
+@collector_paused()
 def build(model: Model) -> ModelProto:
     if "" in model.schema.names:
         raise ValueError("An ONNX input needs a name, and one of the model's columns has an empty one.")

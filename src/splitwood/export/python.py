@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.export import python_parts as parts
 from splitwood.export.choices import Choice, Test, choices, dots_mark_thousands, level_texts, passing_codes
 from splitwood.table.markers import numeric_markers
@@ -16,7 +16,7 @@ from splitwood.tree.wording import Style, condition_text
 _INDENT = "    "
 
 
-@in_bulk()
+@collector_paused()
 def export_python(model: Any) -> str:
     """The source of a module with `predict(row)`, `apply(row)` and, for a classifier, `predict_proba(row)`.
 

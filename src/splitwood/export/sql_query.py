@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.export.choices import choices, output_names
 from splitwood.export.sql_cells import ROW, Engine
 from splitwood.export.sql_terms import Terms
@@ -42,7 +42,7 @@ class _Layer(NamedTuple):
     margin: str
 
 
-@in_bulk()
+@collector_paused()
 def query(model: Model, dialect: str, table: Sequence[str], keep: Sequence[str] | None) -> str:
     engine = Engine(dialect)
     writer = _Writer(model, engine)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
-from splitwood.grow.few_values import FewValues, few_values
+from splitwood.grow.few_values import FewValues, distinct_values
 from splitwood.split.midpoint import threshold_between
 from splitwood.table.cells import BLOCK, DenseCells, cell, column_values
 from splitwood.threads import Workers
@@ -59,7 +59,7 @@ class Bins:
         return self._codes(cells, lookup, None, workers, dtype)
 
     def exact_codes(self, cells: DenseCells, few: FewValues, workers: Workers) -> np.ndarray:
-        """The same with no search, where each of the few values has a bin."""
+        """The same for the rows that were marked, with no search. Each of the few values has a bin."""
         bins = np.empty(few.seen.shape, np.uint8)
         for at in np.flatnonzero(few.counts >= 0).tolist():
             seen = few.seen[at, : few.counts[at] + 1]
@@ -90,7 +90,7 @@ def histogram_bounds(
     cells: DenseCells, rows: np.ndarray, positions: np.ndarray, max_bins: int, workers: Workers
 ) -> dict[int, np.ndarray]:
     """The bins of each column: one for each value if they are few enough, and else quantiles."""
-    distinct = few_values(cells, rows, positions, max_bins).distinct()
+    distinct = distinct_values(cells, rows, positions, max_bins)
 
     def bounds_of(position: int) -> np.ndarray:
         if position in distinct:
@@ -178,6 +178,7 @@ def _code(
     extent: tuple[int, int],
     scratch: np.ndarray,
 ) -> None:
+    """Numbers are coded by one of `lookup` and `marked`. The other is None, and its code is not compiled."""
     for start in range(extent[0], extent[1], BLOCK):
         size = unsigned(min(BLOCK, extent[1] - start))
         for index in range(len(columns)):

@@ -42,13 +42,10 @@ class ChildScratch(NamedTuple):
     weights: np.ndarray  # by child
     cursors: np.ndarray
     by_bin: np.ndarray  # the child that takes each bin of a column
-    sums: np.ndarray
 
 
-def child_scratch(width: int = 0) -> ChildScratch:
-    return ChildScratch(
-        np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8), np.empty(width)
-    )
+def child_scratch() -> ChildScratch:
+    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8))
 
 
 @kernel

@@ -47,6 +47,16 @@ def few_values(
     return few
 
 
+def distinct_values(
+    cells: DenseCells, rows: np.ndarray, positions: np.ndarray, most: int
+) -> dict[int, np.ndarray]:
+    """`FewValues.distinct` alone, for which only a few columns' marks are held at a time."""
+    found: dict[int, np.ndarray] = {}
+    for first in range(0, len(positions), _COLUMNS_AT_ONCE):
+        found |= few_values(cells, rows, positions[first : first + _COLUMNS_AT_ONCE], most).distinct()
+    return found
+
+
 @inline
 def _bits(value: float) -> int:
     return unsigned(np.float64(value).view(np.uint64))
@@ -62,7 +72,10 @@ def _mark(
     tables: np.ndarray,
     block: tuple[np.ndarray, np.ndarray],
 ) -> None:
-    """Takes a column for each hash table of marks, from `first` on. An empty slot is what NaN looks for."""
+    """Takes a column for each hash table of marks, from `first` on.
+
+    An empty slot holds mark 0, whose value is NaN, so a missing cell needs no test of its own.
+    """
     values, slots = block
     n_left = len(tables)
     for start in range(0, len(rows), BLOCK):

@@ -12,7 +12,7 @@ from splitwood.grow.options import Options
 from splitwood.grow.sorted_keys import SortedKeys, coarsen
 from splitwood.grow.sparse_keys import SparseLayout, sort_sparse
 from splitwood.split.records import COLUMN, MANY_LEVELS
-from splitwood.table.cells import Cells, DenseCells, SparseCells, dense_cells
+from splitwood.table.cells import Cells, DenseCells, SparseCells, cells_at, dense_cells
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
 
@@ -21,8 +21,12 @@ MOST_CELLS_MADE_DENSE = 2**27
 # Counting beats keeping an order where values repeat this often, and the sums are no wider than this.
 _ROWS_PER_VALUE = 100
 _WIDEST_COUNTED = 40
-_WIDEST_COUNTED_WHEN_ZEROS = 3
 _FEWEST_ROWS_COUNTED = 3000  # on fewer it saves under a millisecond, and takes seconds to compile
+
+# With narrow sums it also wins where no more than this share of a sample is other than zeros and gaps.
+_MOST_FILLED = 1 / 3
+_WIDEST_COUNTED_WHEN_ZEROS = 3
+_ROWS_SAMPLED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +140,8 @@ def _most_counted(
     most = min(MOST_BINS, len(rows) // _ROWS_PER_VALUE)
     if most == MOST_BINS or objective.criterion.full_width() > _WIDEST_COUNTED_WHEN_ZEROS:
         return most
-    some = rows[:: 1 + len(rows) // 32].astype(np.int64)
-    sample = cells.flat[cells.column_start[positions, None] + some * cells.row_step]
-    return np.where((abs(sample) > 0).sum(axis=1) < len(some) / 3, MOST_BINS, most)
+    sample = cells_at(cells, rows[:: 1 + len(rows) // _ROWS_SAMPLED], positions)
+    return np.where((abs(sample) > 0).mean(axis=0) < _MOST_FILLED, MOST_BINS, most)
 
 
 def _tie_within_bins(

@@ -8,7 +8,7 @@ import numpy as np
 from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ERRORS
 from splitwood.criteria.two_classes import TwoClasses
-from splitwood.grow.agenda import over_agenda, whole_agenda
+from splitwood.grow.agenda import N_SIZES, over_agenda, whole_agenda
 from splitwood.grow.derived import Derived, search_proposals, write_winners
 from splitwood.grow.entries import (
     Entries,
@@ -55,15 +55,11 @@ class MemoryBatch:
             shop.layout.sparse.set_key_extents(entries)
 
         agenda = np.empty(len(self.nodes), np.uint32)
-        shop.order_by_size(self.nodes, agenda, shop.scratch.cursors)
+        shop.order_by_size(self.nodes, agenda, np.empty(N_SIZES, np.int64))
 
         def sum_up(part: np.ndarray) -> tuple[np.ndarray, int]:
-            own, sums = (
-                (criterion, shop.scratch.sums)
-                if part is agenda
-                else (for_worker(criterion), np.empty(shop.width))
-            )
-            n_open, n_entries = shop.summarise(own, shop.source, entries, ledger, sums, part)
+            own = criterion if part is agenda else for_worker(criterion)
+            n_open, n_entries = shop.summarise(own, shop.source, entries, ledger, np.empty(shop.width), part)
             return part[:n_open], n_entries
 
         parts = over_agenda(shop.workers, _ENTRY_COST * len(entries.rows), sum_up, self.nodes, agenda)

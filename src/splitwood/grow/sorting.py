@@ -50,7 +50,10 @@ def _ordered_single(value: float) -> int:
 
 @inline
 def _have_few_digits(values: np.ndarray, size: int, most_digits: int) -> bool:
-    """True only if the first values are NaN or decimals of so many digits, as most measurements are."""
+    """True only if each of `values[:size]` is NaN or a decimal of so many digits, as most measurements are.
+
+    Two such decimals differ by 10**-most_digits of their size or more, which the leading bits resolve.
+    """
     limit, largest = POWERS_OF_TEN[most_digits], 0
     for at in range(unsigned(size)):
         bits = np.float64(0.0 if np.isnan(values[at]) else abs(values[at])).view(np.int64)
@@ -117,7 +120,7 @@ def _rank(
             _break_ties(cells, rows, columns[index]["column"], order, entry_bits, tails)
         rank, earlier = unsigned(0), unsigned(0)
         for at in range(unsigned(len(order))):
-            rank += unsigned(order[at] ^ earlier > entry_mask) << ORDER_SHIFT
+            rank += unsigned((order[at] ^ earlier) > entry_mask) << ORDER_SHIFT
             earlier, order[at] = order[at], rank | order[at] & entry_mask
 
 

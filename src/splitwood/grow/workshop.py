@@ -45,7 +45,7 @@ class Workshop:
         self.source, self.width = objective.criterion, objective.criterion.full_width()
         self.derived = Derived.of(schema, objective, options)
         self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
-        self.scratch = child_scratch(self.width)  # of the thread that takes a whole batch
+        self.scratch = child_scratch()  # of the thread that takes a whole batch
         self.tallier, self.coded_cells = None, None
         if layout.bins is not None and layout.codes is not None:
             self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)

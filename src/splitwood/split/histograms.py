@@ -65,11 +65,11 @@ def _flagged_bins(filled: np.ndarray, column: np.void, order: np.ndarray) -> int
     """The same at a cost that follows the bins that are filled. It clears their flags."""
     count, first, stop = unsigned(0), column["first_bin"], column["first_bin"] + column["n_bins"]
     while first < stop:
-        word = flags_as_bits(filled, first) & ~unsigned(0) >> unsigned(max(first + 64 - stop, 0))
+        word = flags_as_bits(filled, first) & (~unsigned(0) >> unsigned(max(first + 64 - stop, 0)))
         while word:
             group = unsigned(first + lowest_bit(word))
             order[count], filled[group] = group, False
-            count, word = count + unsigned(1), word & word - unsigned(1)
+            count, word = count + unsigned(1), word & (word - unsigned(1))
         first += 64
     return signed(count)
 

@@ -115,3 +115,8 @@ def dense_cells(matrix: np.ndarray) -> DenseCells:
 def column_values(cells: DenseCells, column: int) -> np.ndarray:
     """A read-only view of one column."""
     return cells.flat[cells.column_start[column] :: cells.row_step][: cells.n_rows]
+
+
+def cells_at(cells: DenseCells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A copy of some rows by some columns."""
+    return cells.flat[rows[:, None].astype(np.int64) * cells.row_step + cells.column_start[columns]]

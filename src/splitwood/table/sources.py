@@ -57,6 +57,8 @@ class _Columns(Source):
 
 
 class _Pandas(Source):
+    names: list[Any]
+
     def __init__(self, table: Any, names: list[Any], shape: tuple[int, ...]) -> None:
         super().__init__(table, names, shape)
         self._fetched: dict[int, np.ndarray] = {}
@@ -76,7 +78,7 @@ class _Pandas(Source):
     def column(self, at: int, label: str) -> Values:
         if at in self._fetched:
             return of_array(self._fetched[at], label)
-        name = self.names and self.names[at]
+        name = self.names[at]
         by_name = type(name) is str and self.table.columns.is_unique  # twice as fast as by position
         return _of_pandas(self.table[name] if by_name else self.table.iloc[:, at], label)
 

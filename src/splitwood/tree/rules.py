@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.collector import in_bulk
+from splitwood.collector import collector_paused
 from splitwood.tree.conditions import Condition, Conditions, narrowed
 from splitwood.tree.model import Model, as_model
 from splitwood.tree.tree import LEAF, Tree
@@ -28,7 +28,7 @@ class Rule(NamedTuple):
         return f"Rule({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
-@in_bulk()
+@collector_paused()
 def rules(fitted: Any) -> list[Rule]:
     """The rule of each leaf, in the order of the printed tree."""
     model = as_model(fitted)
