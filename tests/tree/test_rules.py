@@ -3,8 +3,9 @@ import gc
 import numpy as np
 import pytest
 
+from splitwood.collector import collector_paused
 from splitwood.table.cells import dense_cells
-from splitwood.tree.conditions import Conditions, collector_paused
+from splitwood.tree.conditions import Conditions
 from splitwood.tree.rules import leaf_order, leaves_below, rules
 from splitwood.tree.soundness import check_model
 from splitwood.tree.walk import apply, arrivals
