@@ -35,7 +35,7 @@ def sort_sparse(
     by_value = np.argsort(cells.values[stored])
     by_column = np.sort(cells.columns[stored[by_value]].astype(np.int64) << 32 | np.arange(len(stored)))
     order = by_value[by_column & 0xFFFFFFFF]
-    column, values, entry = by_column >> 32, cells.values[stored[order]], entry[order]
+    column, values, entry = by_column >> 32, cells.values[stored[order]].astype(np.float64), entry[order]
     is_first = _starts_of_places(column, values, max_bins)
     firsts = np.flatnonzero(is_first)
     lasts = np.append(firsts[1:], len(values))[: len(firsts)] - 1

@@ -37,7 +37,7 @@ class DenseCells(NamedTuple):
 
 
 class SparseCells(NamedTuple):
-    """Compressed rows: float64 values, with int32 columns that are sorted and distinct within a row."""
+    """Compressed rows: float32 or float64 values, with int32 columns that rise within a row."""
 
     values: np.ndarray
     columns: np.ndarray
@@ -52,7 +52,7 @@ class SparseCells(NamedTuple):
             half = count >> 1
             at += half * (self.columns[unsigned(at + half)] <= column)
             count -= half
-        return self.values[at] if self.columns[at] == column else 0.0
+        return np.float64(self.values[at]) if self.columns[at] == column else 0.0
 
 
 class BinnedCells(NamedTuple):

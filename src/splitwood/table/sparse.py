@@ -7,50 +7,54 @@ import numpy as np
 
 from splitwood.compiled import kernel, unsigned
 from splitwood.table.cells import DenseCells, SparseCells
-from splitwood.table.floats import check_none_merge, float_type
+from splitwood.table.floats import as_floats, check_none_merge, float_type
 from splitwood.table.values import Values
 
-_BLOCK_CELLS = 2**16  # which stay in the cache
-_FEWEST_IN_BLOCK = 64
+_BLOCK_CELLS = 2**17  # which stay in the cache
+_FEWEST_IN_BLOCK = 255
+# Cells that a fill clears in the time that it takes to visit a row, and to clear one of its stored values.
+_FILLED_PER_ROW, _FILLED_PER_VALUE = 128, 8
 
 
 def sparse_cells(X: Any) -> SparseCells:
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported: X is a complex matrix.")
-    if X.format in ("csr", "csc"):
-        _check_indices(X)  # before SciPy's own compiled code trusts them
+    is_tidy = X.format in ("csr", "csc") and _checked_for_order(X)  # before SciPy's compiled code runs
     rows = X.tocsr()
-    # A matrix of our own over the same arrays, because SciPy caches what it learns and sorts in place.
-    rows = type(rows)((rows.data, rows.indices, rows.indptr), rows.shape)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    arrays = (rows.data, np.float64), (rows.indices, np.int32), (rows.indptr, np.int64)
-    values, columns, row_start = (_read_only(array, dtype) for array, dtype in arrays)
-    return SparseCells(values, columns, row_start, int(X.shape[0]))
+    if not is_tidy:
+        rows = type(rows)((rows.data, rows.indices, rows.indptr), rows.shape, copy=True)
+        rows.sum_duplicates()  # sorts in place, so never on the caller's arrays
+    values = as_floats(rows.data[: rows.nnz])
+    columns, row_start = _read_only(rows.indices[: rows.nnz], np.int32), _read_only(rows.indptr, np.int64)
+    return SparseCells(_read_only(values, values.dtype), columns, row_start, int(X.shape[0]))
 
 
 def dense_blocks(
     cells: SparseCells, rows: np.ndarray, used: np.ndarray, n_columns: int
 ) -> Iterator[tuple[np.ndarray, DenseCells]]:
     """A few of the rows at a time, with their `used` columns, in a buffer that the next overwrites."""
-    slots, width = np.full(n_columns, len(used)), len(used) + 1  # the last slot takes all other columns
-    slots[used] = np.arange(len(used))
-    size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows) + 1)
-    buffer = np.zeros((size, width))
-    flat = _read_only(buffer.ravel(), np.float64)
+    width = len(used) + 1  # the last place takes all other columns
+    # A sparse table's tree is a chain, so many rows read one column. An odd length spreads the cache sets.
+    size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows)) | 1
+    starts, buffer = np.full(n_columns, len(used) * size), np.zeros(width * size, cells.values.dtype)
+    starts[used] = np.arange(len(used)) * size
+    flat = _read_only(buffer, buffer.dtype)
+    is_narrow = width < _FILLED_PER_ROW + _FILLED_PER_VALUE * len(cells.values) / cells.n_rows
     for start in range(0, len(rows), size):
         block = rows[start : start + size]
-        _spread(cells, block, slots, buffer, False)
-        yield block, DenseCells(flat, width, slots, len(block))
-        _spread(cells, block, slots, buffer, True)
+        _spread(cells, block, starts, buffer, False)
+        yield block, DenseCells(flat, 1, starts, len(block))
+        if is_narrow:
+            buffer.fill(0)
+        else:
+            _spread(cells, block, starts, buffer, True)
 
 
 @kernel
-def _spread(cells: SparseCells, rows: np.ndarray, slots: np.ndarray, out: np.ndarray, undo: bool) -> None:
+def _spread(cells: SparseCells, rows: np.ndarray, starts: np.ndarray, out: np.ndarray, undo: bool) -> None:
     for at in range(len(rows)):
         for stored in range(unsigned(cells.row_start[rows[at]]), unsigned(cells.row_start[rows[at] + 1])):
-            out[at, unsigned(slots[unsigned(cells.columns[stored])])] = 0.0 if undo else cells.values[stored]
+            out[unsigned(starts[unsigned(cells.columns[stored])] + at)] = 0 if undo else cells.values[stored]
 
 
 def check_no_cells_merge(X: Any) -> None:
@@ -61,16 +65,36 @@ def check_no_cells_merge(X: Any) -> None:
         check_none_merge(Values("number", data), f"Column 'x{at}'")
 
 
-def _check_indices(X: Any) -> None:
-    bound = X.shape[1 if X.format == "csr" else 0]
-    starts, indices = X.indptr, X.indices[: X.indptr[-1]]
-    in_order = starts[0] == 0 and starts[-1] <= len(X.data) and (starts[1:] >= starts[:-1]).all()
-    if not in_order or (len(indices) and (indices.min() < 0 or indices.max() >= bound)):
-        raise ValueError("X is a damaged sparse matrix: its indices do not fit its shape.")
+def _checked_for_order(X: Any) -> bool:
+    """Refuses indices that do not fit. Returns whether those of each row, or column, are rising."""
+    n_runs, bound = X.shape if X.format == "csr" else X.shape[::-1]
+    starts, indices = (_read_only(array, array.dtype) for array in (X.indptr, X.indices))
+    fits = len(starts) == n_runs + 1 and starts[0] == 0 and starts[-1] <= min(len(X.data), len(indices))
+    if fits and (starts[1:] >= starts[:-1]).all():
+        least, most, n_falls = _survey(indices[: starts[-1]], starts)
+        if least >= 0 and most < bound:
+            return n_falls == 0
+    raise ValueError("X is a damaged sparse matrix: its indices do not fit its shape.")
 
 
-def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
-    """One compiled type for every matrix."""
+@kernel
+def _survey(indices: np.ndarray, starts: np.ndarray) -> tuple[int, int, int]:
+    """The least and the greatest index, and how many fail to rise within a run."""
+    if len(indices) == 0:
+        return 0, -1, 0
+    least, most, n_falls = indices[0], indices[0], 0
+    for at in range(unsigned(len(indices) - 1)):
+        later = indices[at + unsigned(1)]
+        least, most, n_falls = min(least, later), max(most, later), n_falls + (later <= indices[at])
+    for run in range(unsigned(len(starts) - 1)):
+        first = starts[run]
+        if 0 < first < starts[run + unsigned(1)]:
+            n_falls -= indices[first] <= indices[first - 1]
+    return least, most, n_falls
+
+
+def _read_only(array: np.ndarray, dtype: Any) -> np.ndarray:
+    """A writable or strided array would be another compiled type."""
     view = np.require(array, dtype, ["C", "A"]).view()
     view.flags.writeable = False
     return view

@@ -53,6 +53,8 @@ def apply(
         return np.zeros(size, np.intp)
     shortcuts, leaves = _shortcuts(tree), np.empty(cells.n_rows, np.intp)
     chosen = _ALL_ROWS if rows is None else rows
+    if isinstance(cells, SparseCells):  # its blocks are in the cache already
+        shortcuts = shortcuts._replace(columns=shortcuts.columns[:0])
 
     def walk(cells: Cells, extent: tuple[np.ndarray, int, int], leaves: np.ndarray) -> None:
         _walk(tree.structure, shortcuts, cells, extent, np.empty((6, _BLOCK), np.uint32), leaves)
