@@ -8,6 +8,7 @@ from splitwood.compiled import dispatched, inline, signed, unsigned
 from splitwood.intrinsics import prefetch
 
 BLOCK = 256  # rows read at a time, which keeps a transpose in the cache
+_READS_PER_LINE = 3  # in the time that memory takes to send a cache line
 
 
 class DenseCells(NamedTuple):
@@ -21,19 +22,8 @@ class DenseCells(NamedTuple):
     def cell(self, row: int, column: int) -> float:
         return np.float64(self.flat[unsigned(self.column_start[unsigned(column)] + row * self.row_step)])
 
-    def lines_in(self, n_rows: int, columns: np.ndarray) -> int:
-        per_line = 64 // self.flat.itemsize
-        if self.row_step == 1:
-            return n_rows * len(columns) // per_line
-        return n_rows * self.row_step // per_line if self.row_step <= 4 * per_line else 0
-
-    def expect(self, row: int, n_rows: int, columns: np.ndarray, line: int) -> None:
-        offset = unsigned(line * (64 // self.flat.itemsize))
-        if self.row_step > 1:
-            prefetch(self.flat, row * self.row_step + signed(offset))
-        else:
-            start = self.column_start[unsigned(columns[offset // unsigned(n_rows)])]
-            prefetch(self.flat, start + row + signed(offset % unsigned(n_rows)))
+    def expect(self, row: int, offset: int) -> None:
+        prefetch(self.flat, row * self.row_step + offset)
 
 
 class SparseCells(NamedTuple):
@@ -78,14 +68,24 @@ def cell(cells: Cells, row: int, column: int) -> float:
 
 
 @dispatched
-def lines_in(cells: Cells, n_rows: int, columns: np.ndarray) -> int:
-    """How many cache lines of a block of rows are worth loading ahead."""
-    return 0
+def expect(cells: Cells, row: int, offset: int) -> None:
+    """Starts loading the cell at one of `block_offsets` from a row, which may lie past the end."""
 
 
-@dispatched
-def expect(cells: Cells, row: int, n_rows: int, columns: np.ndarray, line: int) -> None:
-    """Starts loading cache line number `line` of a block of rows, which may lie past the end."""
+def block_offsets(cells: DenseCells, columns: np.ndarray, n_reads: int) -> np.ndarray:
+    """Which cells of a block of rows to load ahead: one at each read of the block before, while they last.
+
+    The processor drops a burst of loads, so they go at an even pace. There are none where `n_reads` would
+    touch too few of the block's cache lines.
+    """
+    by_rows = cells.row_step > 1
+    n_cells = BLOCK * (cells.row_step if by_rows else len(columns))
+    n_lines = n_cells * cells.flat.itemsize // 64
+    if n_lines > n_reads * (2 if by_rows else 1):  # in one long run, the processor fills in a skipped line
+        return np.zeros(0, np.int64)
+    count = min(n_reads, _READS_PER_LINE * n_lines)
+    places = np.arange(count) * n_cells // count
+    return places if by_rows else cells.column_start[columns[places // BLOCK]] + places % BLOCK
 
 
 @inline

@@ -6,22 +6,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
-from splitwood.table.cells import Cells, SparseCells, cell, expect, lines_in
+from splitwood.table.cells import BLOCK, Cells, DenseCells, SparseCells, block_offsets, cell, expect
 from splitwood.table.sparse import dense_blocks
 from splitwood.threads import ONE_THREAD, Workers
 from splitwood.tree.records import LEVELS, NO_ANSWER, THRESHOLD, Structure
 from splitwood.tree.route import choose_child
 from splitwood.tree.tree import Tree
 
-# Rows walk side by side, so that their cache misses overlap.
-_BLOCK = 256
 _LATER_STRIDE = 4
-
-_MOST_EXPECTED = 64  # columns that are loaded ahead; a row passes too few of any more
+_MOST_CACHED = 2**22  # bytes; a larger table is loaded ahead
 
 # Sixteen bytes a node. A leaf is its own child, and a NaN threshold marks any other kind of question.
 _STEP = np.dtype([("threshold", np.float64), ("column", np.uint32), ("first_child", np.uint32)])
 _ALL_ROWS = np.zeros(0, np.intp)
+_NO_OFFSETS = np.zeros(0, np.int64)
 
 
 class _Shortcuts(NamedTuple):
@@ -29,7 +27,6 @@ class _Shortcuts(NamedTuple):
 
     steps: np.ndarray
     level_bits: np.ndarray  # (nodes, 2): a bit for each of the first 63 levels that goes to child 0, and to 1
-    columns: np.ndarray
     stride: int  # steps before the first check of which rows have arrived
 
 
@@ -52,12 +49,12 @@ def apply(
     if len(tree.nodes) == 1:
         return np.zeros(size, np.intp)
     shortcuts, leaves = _shortcuts(tree), np.empty(cells.n_rows, np.intp)
-    chosen = _ALL_ROWS if rows is None else rows
-    if isinstance(cells, SparseCells):  # its blocks are in the cache already
-        shortcuts = shortcuts._replace(columns=shortcuts.columns[:0])
+    chosen, offsets = _ALL_ROWS if rows is None else rows, _NO_OFFSETS
+    if rows is None and isinstance(cells, DenseCells) and cells.flat.nbytes > _MOST_CACHED:
+        offsets = block_offsets(cells, tree.used_columns, shortcuts.stride * BLOCK)
 
     def walk(cells: Cells, extent: tuple[np.ndarray, int, int], leaves: np.ndarray) -> None:
-        _walk(tree.structure, shortcuts, cells, extent, np.empty((6, _BLOCK), np.uint32), leaves)
+        _walk(tree.structure, shortcuts, cells, extent, offsets, np.empty((6, BLOCK), np.uint32), leaves)
 
     def work(start: int, stop: int) -> None:
         if not isinstance(cells, SparseCells):
@@ -67,7 +64,7 @@ def apply(
             walk(dense, (_ALL_ROWS, 0, len(block)), found := np.empty(len(block), np.intp))
             leaves[block] = found
 
-    if size < _BLOCK:
+    if size < BLOCK:
         work(0, size)
     else:
         workers.over_ranges(work, size, cost=8 * size)
@@ -105,11 +102,9 @@ def predicted(tree: Tree, cells: Cells, answers: np.ndarray, workers: Workers = 
 def _shortcuts(tree: Tree) -> _Shortcuts:
     shortcuts = _SHORTCUTS.get(tree)
     if shortcuts is None:
-        columns = tree.used_columns.astype(np.int64)
-        expected = columns if len(columns) <= _MOST_EXPECTED else columns[:0]
         steps, level_bits = np.empty(tree.node_count, _STEP), np.zeros((tree.node_count, 2), np.uint64)
         mean_depth = tree.nodes["n_rows"].sum() / max(tree.nodes["n_rows"][0], 1.0) - 1
-        shortcuts = _Shortcuts(steps, level_bits, expected, round(max(1.0, min(32.0, float(mean_depth)))))
+        shortcuts = _Shortcuts(steps, level_bits, round(max(1.0, min(32.0, float(mean_depth)))))
         _fill_shortcuts(tree.structure, shortcuts)
         _SHORTCUTS[tree] = shortcuts
     return shortcuts
@@ -138,30 +133,35 @@ def _walk(
     shortcuts: _Shortcuts,
     cells: Cells,
     extent: tuple[np.ndarray, int, int],
+    offsets: np.ndarray,
     lanes: np.ndarray,
     leaves: np.ndarray,
 ) -> None:
-    """Moves a block of rows down by thresholds, with no branch, and then helps those that are stuck."""
+    """Moves a block of rows down by thresholds, with no branch, and then helps those that are stuck.
+
+    The rows walk side by side, so that their cache misses overlap.
+    """
     (chosen, start, stop), steps = extent, shortcuts.steps
     # Rows that go on move to a second pair of arrays. In one, each load would wait for the stores before it.
     nodes, rows, kept_nodes, kept_rows = lanes[0], lanes[1], lanes[2], lanes[3]
     earlier, stuck = lanes[4], lanes[5]
-    n_lines = lines_in(cells, _BLOCK, shortcuts.columns)
-    per_step, n_helped = n_lines // shortcuts.stride + 1, 0
-    for first in range(start, stop, _BLOCK):
-        stride, n_helped = 1 if n_helped * 4 > _BLOCK else shortcuts.stride, 0
-        n_walking, n_expected = unsigned(min(_BLOCK, stop - first)), 0
+    n_helped = 0
+    for first in range(start, stop, BLOCK):
+        stride, n_helped = 1 if n_helped * 4 > BLOCK else shortcuts.stride, 0
+        n_walking, turn = unsigned(min(BLOCK, stop - first)), unsigned(0)
         for lane in range(n_walking):
             nodes[lane] = 0
             rows[lane] = chosen[first + signed(lane)] if len(chosen) else first + signed(lane)
         while n_walking:
             for _ in range(stride):
                 nodes, earlier = earlier, nodes
-                for lane in range(n_walking):
+                n_loads = min(unsigned(len(offsets)) - turn, n_walking)
+                for lane in range(n_loads):
                     nodes[lane] = _step(steps, cells, earlier[lane], rows[lane])
-                for line in range(n_expected, min(n_expected + per_step, n_lines)):
-                    expect(cells, first + _BLOCK, _BLOCK, shortcuts.columns, line)
-                n_expected += per_step
+                    expect(cells, first + BLOCK, offsets[turn + lane])
+                for lane in range(n_loads, n_walking):
+                    nodes[lane] = _step(steps, cells, earlier[lane], rows[lane])
+                turn += n_loads
             going_on, n_stuck = unsigned(0), unsigned(0)
             for lane in range(n_walking):
                 node, row = nodes[lane], rows[lane]
