@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from splitwood.table.cells import dense_cells
+from splitwood.tree.divided import arrivals
 from splitwood.tree.path import decision_path
-from splitwood.tree.walk import arrivals
 from tests.random_models import MISSING_RULES, random_cells, random_model
 
 

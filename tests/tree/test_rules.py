@@ -6,9 +6,10 @@ import pytest
 from splitwood.collector import collector_paused
 from splitwood.table.cells import dense_cells
 from splitwood.tree.conditions import Conditions
+from splitwood.tree.divided import arrivals
 from splitwood.tree.rules import leaf_order, leaves_below, rules
 from splitwood.tree.soundness import check_model
-from splitwood.tree.walk import apply, arrivals
+from splitwood.tree.walk import apply
 from splitwood.tree.wording import path_text
 from tests.random_models import MISSING_RULES, random_cells, random_model
 

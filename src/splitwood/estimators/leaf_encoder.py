@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from splitwood.estimators.input_features import input_names
 from splitwood.export.options import renamed
 from splitwood.threads import Workers
+from splitwood.tree.divided import arrivals
 from splitwood.tree.rules import leaf_order, rules
-from splitwood.tree.walk import apply, arrivals
+from splitwood.tree.walk import apply
 
 
 class LeafEncoder(TransformerMixin, BaseEstimator):

@@ -11,11 +11,12 @@ from splitwood.explain.contributions import add_contributions
 from splitwood.explain.reasons import Narrator, Reason, Wording
 from splitwood.explain.rows import Rows
 from splitwood.tree.conditions import Conditions
+from splitwood.tree.divided import row_blocks
 from splitwood.tree.model import TIE, Model, as_model
 from splitwood.tree.path import Trace, trace
 from splitwood.tree.records import NO_ANSWER
 from splitwood.tree.values import share_text
-from splitwood.tree.walk import apply, predicted, row_blocks
+from splitwood.tree.walk import apply, predicted
 from splitwood.tree.wording import outputs_text, prediction_text, support_text, target_text
 
 _LEAVES_IN_A_SENTENCE = 3

@@ -7,8 +7,8 @@ from splitwood.plot.layout import Outline
 from splitwood.plot.shapes import Drawing
 from splitwood.table.cells import Cells
 from splitwood.tree.conditions import Conditions
+from splitwood.tree.divided import arrivals
 from splitwood.tree.model import Model, commonest
-from splitwood.tree.walk import arrivals
 from splitwood.tree.wording import ROUNDED, gaps_note, outputs_text, path_text
 
 

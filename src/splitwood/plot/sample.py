@@ -10,11 +10,11 @@ from splitwood.compiled import kernel
 from splitwood.plot.layout import Outline
 from splitwood.table.cells import Cells, cell
 from splitwood.table.target import read_classes, read_numbers, read_weights
+from splitwood.tree.divided import arrivals, row_blocks
 from splitwood.tree.model import Model
 from splitwood.tree.records import LINEAR
 from splitwood.tree.route import measure
 from splitwood.tree.tree import Tree
-from splitwood.tree.walk import arrivals, row_blocks
 
 
 class Sample(NamedTuple):

@@ -10,7 +10,8 @@ from splitwood.criteria.row_loss import RowLoss, row_loss
 from splitwood.prune.shrinkage import shrunk_values
 from splitwood.prune.weakest_link import Links
 from splitwood.table.cells import Cells
-from splitwood.tree.walk import Arrivals, apply, arrivals, row_blocks
+from splitwood.tree.divided import Arrivals, arrivals, row_blocks
+from splitwood.tree.walk import apply
 
 # The sums that are kept for each alpha and each strength of shrinkage.
 LOSS, SQUARED_LOSS, MISS = range(3)

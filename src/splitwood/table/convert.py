@@ -1,6 +1,7 @@
 """The user's table as cells: learning a schema at fit, and applying it at predict."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from splitwood.table.cells import Cells, DenseCells, dense_cells
 from splitwood.table.columns import apply_column, label_of, learn_column
 from splitwood.table.floats import as_floats, float_type, is_single_precision
 from splitwood.table.limits import check_shape
+from splitwood.table.loose import LooseColumns
 from splitwood.table.names import learn_names, listed_columns, locate
 from splitwood.table.schema import Column, Kind, Schema
 from splitwood.table.sources import Source, check_two_dimensions, is_sparse, open_table
 from splitwood.table.sparse import check_no_cells_merge, sparse_cells
+
+_MOST_COPIED_WHOLE = 2**15  # rows
 
 
 def learn_schema(X: Any, categorical_features: Any = "from_dtype") -> tuple[Schema, Cells]:
@@ -38,6 +42,11 @@ def learn_schema(X: Any, categorical_features: Any = "from_dtype") -> tuple[Sche
 
 def apply_schema(schema: Schema, X: Any, used: np.ndarray) -> Cells:
     """New rows as training saw them. Only the columns at the positions `used` may be read from the result."""
+    return cast(Cells, read_rows(schema, X, used, may_be_loose=False))
+
+
+def read_rows(schema: Schema, X: Any, used: np.ndarray, may_be_loose: bool) -> Cells | LooseColumns:
+    """The same, where a large frame may stay in its columns."""
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and schema.is_plain:
         n_rows, n_columns = X.shape
         if n_columns == len(schema.columns):  # the commonest call, which may be made a row at a time
@@ -49,9 +58,17 @@ def apply_schema(schema: Schema, X: Any, used: np.ndarray) -> Cells:
     source = open_table(X)
     check_shape(source.n_rows, source.n_columns or (schema.named and source.names is not None))
     places = locate(schema, source.names, source.n_columns, wanted)
-    matrix = source.matrix(len(wanted)) if wanted and schema.takes_booleans else None
+    is_loose = may_be_loose and source.n_rows > _MOST_COPIED_WHOLE and bool(wanted and source.names)
+    matrix = source.matrix(0 if is_loose else len(wanted)) if wanted and schema.takes_booleans else None
     if matrix is None or not (schema.is_plain or matrix.dtype == np.bool_):
-        matrix, places = _gathered(schema, source, wanted, places), list(range(len(wanted)))
+        columns = _applied(schema, source, wanted, places)
+        if is_loose:
+            return LooseColumns(dict(zip(wanted, columns, strict=True)), len(schema.columns), source.n_rows)
+        # There is always one column, for the unused ones to point at.
+        matrix = np.empty((len(wanted), source.n_rows)).T if wanted else np.zeros((source.n_rows, 1))
+        for slot, column in enumerate(columns):
+            matrix[:, slot] = column
+        places = list(range(len(wanted)))
     cells = dense_cells(as_floats(matrix))
     column_start = np.zeros(len(schema.columns), np.int64)
     column_start[wanted] = cells.column_start[places]
@@ -65,14 +82,11 @@ def find_gaps(schema: Schema, X: Any, at: int) -> np.ndarray:
     return source.column(place, label_of(schema.columns[at].name)).gaps()
 
 
-def _gathered(schema: Schema, source: Source, wanted: list[int], places: list[int]) -> np.ndarray:
-    """The wanted columns side by side. There is always one, for the unused columns to point at."""
-    rows = np.empty((len(wanted), source.n_rows)) if wanted else np.zeros((1, source.n_rows))
+def _applied(schema: Schema, source: Source, wanted: list[int], places: list[int]) -> Iterator[np.ndarray]:
     source.prepare(places)
-    for slot, (at, place) in enumerate(zip(wanted, places, strict=True)):
+    for at, place in zip(wanted, places, strict=True):
         column = schema.columns[at]
-        rows[slot] = apply_column(column, schema.positions[at], source.column(place, label_of(column.name)))
-    return rows.T
+        yield apply_column(column, schema.positions[at], source.column(place, label_of(column.name)))
 
 
 def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Schema, Cells]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from splitwood.table.values import Values, of_times
 
 # Copying this many cells takes about as long as fetching one column from a frame.
 _CELLS_PER_FETCH = 10_000
+_CELLS_PER_STRIDED_READ = 5  # the same for one cell of a column, in an array that is laid out by rows
 _FEWEST_FETCHED_TOGETHER = 10
 
 
@@ -43,10 +45,11 @@ class _Matrix(Source):
         return of_array(self.table[:, at], label)
 
     def matrix(self, n_wanted: int) -> np.ndarray | None:
-        plain = type(self.table) is np.ndarray and self.table.dtype.kind in "fiub"
-        return (
-            self.table if plain and (self.table.dtype.kind == "f" or self._worth_copying(n_wanted)) else None
-        )
+        if type(self.table) is not np.ndarray or self.table.dtype.kind not in "fiub":
+            return None
+        is_strided = self.table.flags.c_contiguous and self.n_columns <= _CELLS_PER_STRIDED_READ * n_wanted
+        is_better = self.table.dtype.kind == "f" or is_strided or self._worth_copying(n_wanted)
+        return self.table if is_better else None
 
 
 class _Columns(Source):
@@ -100,10 +103,12 @@ class _Polars(Source):
         return _of_polars(self.table.to_series(at), label)
 
     def matrix(self, n_wanted: int) -> np.ndarray | None:
-        if not self._worth_copying(n_wanted):
-            return None
-        dtype, *others = set(self.table.dtypes)
-        return self.table.to_numpy() if dtype.is_float() and not others else None
+        may_copy = self._worth_copying(n_wanted)
+        if may_copy or self.n_rows > _CELLS_PER_FETCH:
+            dtype, *others = set(self.table.dtypes)
+            with suppress(RuntimeError):  # its columns do not lie side by side
+                return self.table.to_numpy(allow_copy=may_copy) if dtype.is_float() and not others else None
+        return None
 
 
 def _is_plain(dtype: Any) -> bool:

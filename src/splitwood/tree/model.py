@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from splitwood.table.cells import Cells
-from splitwood.table.convert import apply_schema
+from splitwood.table.convert import apply_schema, read_rows
+from splitwood.table.loose import LooseColumns
 from splitwood.table.schema import Schema, Target
 from splitwood.threads import ONE_THREAD, Workers
 from splitwood.tree.tree import Tree
@@ -45,13 +46,15 @@ class Model:
         """The user's rows as training saw them. Only the columns that the tree uses are read."""
         return apply_schema(self.schema, X, self.tree.used_columns)
 
-    def predict(self, cells: Cells, workers: Workers = ONE_THREAD) -> np.ndarray:
-        """Classes or numbers: one for each row, or a row of them where there are several outputs."""
-        if self.tree.divides and self.target.classes is not None:
-            return self._predictions_of(predicted(self.tree, cells, self.tree.value, workers))
-        return predicted(self.tree, cells, self.node_predictions, workers)
+    def rows(self, X: Any) -> Cells | LooseColumns:
+        """The same, in the form that is quickest to send to the leaves."""
+        return read_rows(self.schema, X, self.tree.used_columns, may_be_loose=not self.tree.divides)
 
-    def probabilities(self, cells: Cells, workers: Workers = ONE_THREAD) -> list[np.ndarray]:
+    def predict(self, cells: Cells | LooseColumns, workers: Workers = ONE_THREAD) -> np.ndarray:
+        """Classes or numbers: one for each row, or a row of them where there are several outputs."""
+        return predicted(self.tree, cells, self.node_predictions, workers, self._predictions_of)
+
+    def probabilities(self, cells: Cells | LooseColumns, workers: Workers = ONE_THREAD) -> list[np.ndarray]:
         """Each output's class shares, as (rows, classes)."""
         shares = predicted(self.tree, cells, self.tree.value, workers)
         return [shares[:, output, :count] for output, count in enumerate(self.tree.n_classes)]
