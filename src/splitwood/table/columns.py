@@ -155,9 +155,14 @@ def _apply_numbers(column: Column, positions: dict[Any, float], values: Values) 
     cells = numbers_of(values, label_of(column.name))
     for marker in numeric_markers(column.missing_markers):
         cells = np.where(cells == marker, np.nan, cells)
-    if column.kind == "boolean" and values.kind != "boolean" and ((cells != 0) & (abs(cells - 1) > 0)).any():
+    if column.kind == "boolean" and values.kind != "boolean" and not are_binary(cells):
         return None
     return cells
+
+
+def are_binary(numbers: np.ndarray) -> bool:
+    """Whether each is 0, 1 or missing."""
+    return not ((numbers != 0) & (abs(numbers - 1) > 0)).any()
 
 
 def _as_number(column: Column, positions: dict[Any, float], level: Any) -> Any:

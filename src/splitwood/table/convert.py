@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from splitwood.table.cells import Cells, DenseCells, dense_cells
-from splitwood.table.columns import apply_column, label_of, learn_column
+from splitwood.table.columns import apply_column, are_binary, label_of, learn_column
 from splitwood.table.floats import as_floats, float_type, is_single_precision
 from splitwood.table.limits import check_shape
 from splitwood.table.loose import LooseColumns
@@ -59,8 +59,8 @@ def read_rows(schema: Schema, X: Any, used: np.ndarray, may_be_loose: bool) -> C
     check_shape(source.n_rows, source.n_columns or (schema.named and source.names is not None))
     places = locate(schema, source.names, source.n_columns, wanted)
     is_loose = may_be_loose and source.n_rows > _MOST_COPIED_WHOLE and bool(wanted and source.names)
-    matrix = source.matrix(0 if is_loose else len(wanted)) if wanted and schema.takes_booleans else None
-    if matrix is None or not (schema.is_plain or matrix.dtype == np.bool_):
+    matrix = source.floats(0 if is_loose else len(wanted)) if wanted and schema.takes_booleans else None
+    if matrix is None or not _booleans_fit(schema, matrix, wanted, places):
         columns = _applied(schema, source, wanted, places)
         if is_loose:
             return LooseColumns(dict(zip(wanted, columns, strict=True)), len(schema.columns), source.n_rows)
@@ -80,6 +80,13 @@ def find_gaps(schema: Schema, X: Any, at: int) -> np.ndarray:
     source = open_table(X)
     (place,) = locate(schema, source.names, source.n_columns, [at])
     return source.column(place, label_of(schema.columns[at].name)).gaps()
+
+
+def _booleans_fit(schema: Schema, matrix: np.ndarray, wanted: list[int], places: list[int]) -> bool:
+    if schema.is_plain or matrix.dtype == np.bool_:
+        return True
+    flags = [place for at, place in zip(wanted, places, strict=True) if schema.columns[at].kind == "boolean"]
+    return are_binary(matrix[:, flags])
 
 
 def _applied(schema: Schema, source: Source, wanted: list[int], places: list[int]) -> Iterator[np.ndarray]:

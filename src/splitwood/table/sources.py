@@ -14,6 +14,7 @@ from splitwood.table.values import Values, of_times
 
 # Copying this many cells takes about as long as fetching one column from a frame.
 _CELLS_PER_FETCH = 10_000
+_OBJECTS_PER_FETCH = 50  # the same through Python's numbers
 _CELLS_PER_STRIDED_READ = 5  # the same for one cell of a column, in an array that is laid out by rows
 _FEWEST_FETCHED_TOGETHER = 10
 
@@ -35,6 +36,10 @@ class Source:
     def matrix(self, n_wanted: int) -> np.ndarray | None:
         """All columns at once, if they are numbers of one type and that beats fetching `n_wanted`."""
         return None
+
+    def floats(self, n_wanted: int) -> np.ndarray | None:
+        """The same where their types may differ, and need not be kept."""
+        return self.matrix(n_wanted)
 
     def _worth_copying(self, n_wanted: int) -> bool:
         return (self.n_columns - n_wanted) * self.n_rows <= n_wanted * _CELLS_PER_FETCH
@@ -93,6 +98,12 @@ class _Pandas(Source):
             return self.table.to_numpy()
         return None
 
+    def floats(self, n_wanted: int) -> np.ndarray | None:
+        dtypes = set(self._dtypes)
+        if len(dtypes) > 1 and all(map(_is_plain, dtypes)) and self._worth_copying(n_wanted):
+            return self.table.to_numpy(np.float64)
+        return self.matrix(n_wanted)
+
     def _is_one_block(self) -> bool:
         head = self.table.iloc[:1]
         return np.may_share_memory(head.to_numpy(), head.to_numpy())
@@ -108,6 +119,14 @@ class _Polars(Source):
             dtype, *others = set(self.table.dtypes)
             with suppress(RuntimeError):  # its columns do not lie side by side
                 return self.table.to_numpy(allow_copy=may_copy) if dtype.is_float() and not others else None
+        return None
+
+    def floats(self, n_wanted: int) -> np.ndarray | None:
+        if self.n_rows * self.n_columns > n_wanted * _OBJECTS_PER_FETCH:
+            return self.matrix(n_wanted)
+        dtypes = {type(dtype): dtype for dtype in self.table.dtypes}.values()  # polars hashes them slowly
+        if all(dtype.is_float() or dtype.is_integer() or str(dtype) == "Boolean" for dtype in dtypes):
+            return np.array(self.table.rows(), np.float64)
         return None
 
 

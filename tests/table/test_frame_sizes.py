@@ -52,3 +52,17 @@ def test_polars_floats_are_read_however_they_lie_in_memory(order, with_nulls):
     if with_nulls:
         X = X.with_columns(pl.when(pl.first() > 0).then(pl.first()))
     np.testing.assert_array_equal(model.predict(X), in_small_parts(model.predict, X))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("n_rows", [1, 20, 300])
+def test_a_few_rows_of_mixed_numbers_predict_as_many_do(library, n_rows):
+    frame, y = mixed_frame().iloc[:, :5], np.random.default_rng(1).normal(size=500)
+    model, convert = sw.DecisionTreeRegressor().fit(frame[:500], y), LIBRARIES[library]
+    expected = model.predict(frame)
+    for start in range(1000, 1020):
+        rows = frame[start : start + n_rows]
+        for given in rows, rows.astype({"flag": int}):
+            np.testing.assert_array_equal(model.predict(convert(given)), expected[start : start + n_rows])
+    with pytest.raises(ValueError, match="'flag' held booleans"):
+        model.predict(convert(rows.assign(flag=2)))
