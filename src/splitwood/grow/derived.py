@@ -21,7 +21,7 @@ from splitwood.split.proposals import Proposals, noise_bar, round_to
 from splitwood.split.records import COLUMN, MISSING_ORDER, ORDER_SHIFT, Scratch, Search
 from splitwood.split.sample import Rows
 from splitwood.split.thresholds import search_thresholds
-from splitwood.table.cells import Cells
+from splitwood.table.cells import Cells, expect_cell
 from splitwood.table.schema import Schema
 from splitwood.threads import Workers
 from splitwood.tree.records import EUCLIDEAN, LINEAR, MANHATTAN, QUESTION, TERM
@@ -32,6 +32,8 @@ from splitwood.tree.tree import spans
 # on top of what its fitted numbers would gain on noise.
 _MARGIN = 0.03
 _PROPOSAL_COST = 4  # for each cell, in cells visited
+_MOST_CACHED = 2**17  # rows; in a larger table, cells are loaded some entries ahead
+_AHEAD = unsigned(16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,10 +139,14 @@ def _measure(
     bits: tuple[int, int],
 ) -> None:
     """A key is the node, the value's leading bits and the entry, so that one sort serves all nodes."""
-    node_bits, entry_bits = unsigned(bits[0]), unsigned(bits[1])
+    node_bits, entry_bits, last = unsigned(bits[0]), unsigned(bits[1]), unsigned(len(entries.rows) - 1)
     for at in range(len(entries.nodes)):
         node, question = entries.nodes[at], proposals.questions[at]
         for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
+            if cells.n_rows > _MOST_CACHED:
+                upcoming = entries.rows[min(entry + _AHEAD, last)]
+                for term in range(unsigned(question["start"]), unsigned(question["stop"])):
+                    expect_cell(cells, upcoming, proposals.terms[term]["column"])
             values[entry] = measure(question, proposals.terms, cells, entries.rows[entry])
             order = (
                 ordered_bits(values[entry] - question["threshold"]) >> node_bits >> entry_bits << entry_bits

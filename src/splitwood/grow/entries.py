@@ -69,6 +69,14 @@ def weigh_sides(masses: np.ndarray | None, sides: np.ndarray, node: np.void, wei
             right, unanswered = right + (sides[entry] == 1), unanswered + (sides[entry] == NO_ANSWER)
         weights[0], weights[1] = node["stop"] - node["start"] - right - unanswered, right
         return unanswered
+    if node["n_children"] == 2:  # sums in memory would each wait for the one before
+        low, high = 0.0, 0.0
+        for entry in entries:
+            side, weight = sides[entry], mass(masses, entry)[0]
+            low, high = low + weight * (side == 0), high + weight * (side == 1)
+            unanswered += side == NO_ANSWER
+        weights[0], weights[1] = low, high
+        return unanswered
     for child in range(node["n_children"]):
         weights[child] = 0.0
     for entry in entries:

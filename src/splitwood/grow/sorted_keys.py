@@ -14,6 +14,8 @@ from splitwood.split.records import MISSING_ORDER, MOST_CHILDREN, ORDER_SHIFT
 from splitwood.table.cells import Cells, DenseCells, cell
 from splitwood.threads import Workers, even_ranges
 
+_MOST_EXTRA = 2**16  # entries
+
 
 @dataclass(eq=False)
 class SortedKeys:
@@ -65,7 +67,9 @@ class SortedKeys:
         if room is not None and capacity < self.keys.shape[1]:
             result, slots, n_spare = room, room.columns, 1
         else:
-            result = SortedKeys.empty(self.columns, capacity, len(self.spares))
+            # Divided rows add entries at each level, and fresh memory is slow to touch.
+            extra = min(capacity, _MOST_EXTRA) * bool(family.parents["n_divided"].any())
+            result = SortedKeys.empty(self.columns, capacity + extra, len(self.spares))
             slots = self.columns
             n_spare = 0
         bits = side_bits(family.parents, moves.sides)

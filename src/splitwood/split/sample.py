@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.compiled import inline, signed, subroutine, summing
+from splitwood.compiled import inline, signed, subroutine, summing, unsigned
 from splitwood.criteria.protocol import mass
-from splitwood.table.cells import Cells, cell
+from splitwood.table.cells import Cells, cell, expect_cell
 
 MOST_SAMPLED = 2048
 _FARTHEST = 6.0  # standard deviations; an outlier must not steer the whole question
 _POWER_STEPS = 8
+_TILE = 16  # rows that are read together, while the next are on their way from memory
 
 
 class Rows(NamedTuple):
@@ -50,10 +51,13 @@ def take_sample(batch: Rows, cells: Cells, node: np.void, columns: np.ndarray) -
         entry = node["start"] + first + signed(at * at * 0.6180339887 % 1 * (stop - first))
         rows[at], weights[at] = batch.rows[entry], mass(batch.masses, entry)[0]
         total += weights[at]
-        for index in range(len(columns)):
-            values[index, at] = cell(cells, rows[at], columns[index])
     for at in range(size):
         weights[at] *= size / total
+    for first in range(0, size, _TILE):
+        for index in range(len(columns)):
+            for at in range(unsigned(first), unsigned(min(first + _TILE, size))):
+                expect_cell(cells, rows[min(at + unsigned(_TILE), unsigned(size - 1))], columns[index])
+                values[index, at] = cell(cells, rows[at], columns[index])
     means, scales = np.zeros(len(columns)), np.zeros(len(columns))
     for index in range(len(columns)):
         means[index], scales[index] = _standardise(values[index], weights)

@@ -25,6 +25,9 @@ class DenseCells(NamedTuple):
     def expect(self, row: int, offset: int) -> None:
         prefetch(self.flat, row * self.row_step + offset)
 
+    def expect_cell(self, row: int, column: int) -> None:
+        prefetch(self.flat, row * self.row_step + self.column_start[unsigned(column)])
+
 
 class SparseCells(NamedTuple):
     """Compressed rows: float32 or float64 values, with int32 columns that rise within a row."""
@@ -70,6 +73,11 @@ def cell(cells: Cells, row: int, column: int) -> float:
 @dispatched
 def expect(cells: Cells, row: int, offset: int) -> None:
     """Starts loading the cell at one of `block_offsets` from a row, which may lie past the end."""
+
+
+@dispatched
+def expect_cell(cells: Cells, row: int, column: int) -> None:
+    """Starts loading a cell into the cache."""
 
 
 def block_offsets(cells: DenseCells, columns: np.ndarray, n_reads: int) -> np.ndarray:
