@@ -29,17 +29,17 @@ def decision_path(tree: Tree, cells: Cells, workers: Workers = ONE_THREAD) -> "c
     """Rows by nodes: 1 where a row passes; in a tree that divides rows, the share of the row that does."""
     from scipy.sparse import csr_matrix
 
-    shape = cells.n_rows, tree.node_count
-    if tree.divides:
+    shape, leaves = (cells.n_rows, tree.node_count), apply(tree, cells, workers, marks_divided=tree.divides)
+    if tree.divides and (leaves == tree.node_count).any():
         found = trace(tree, cells, np.arange(cells.n_rows))
         paths = csr_matrix((found.share, found.node, found.start), shape=shape)
         paths.sort_indices()
         return paths
-    leaves, start = apply(tree, cells, workers), np.zeros(cells.n_rows + 1, np.int64)
+    start = np.zeros(cells.n_rows + 1, np.int64)
     np.cumsum(tree.depth[leaves] + 1, out=start[1:])
     nodes = np.empty(start[-1], np.int32)
     _climb(tree.parent, leaves, start, nodes)
-    return csr_matrix((np.ones(start[-1], np.intp), nodes, start), shape=shape)
+    return csr_matrix((np.ones(start[-1], float if tree.divides else np.intp), nodes, start), shape=shape)
 
 
 def trace(tree: Tree, cells: Cells, rows: np.ndarray) -> Trace:
