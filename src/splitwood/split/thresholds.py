@@ -3,7 +3,7 @@
 import numpy as np
 
 from splitwood.compiled import inline, kernel, unsigned
-from splitwood.criteria.protocol import Criterion, clear, sum_node
+from splitwood.criteria.protocol import Criterion, clear, sum_node, sweeps
 from splitwood.intrinsics import fresh_sums
 from splitwood.split.contest import accept, contest_for, is_settled, rival
 from splitwood.split.records import (
@@ -25,6 +25,18 @@ def first_missing(keys: np.ndarray, start: int, stop: int) -> int:
     return stop
 
 
+@inline
+def _take_away(
+    criterion: Criterion, gaps: np.ndarray, node: np.void, node_sums: np.ndarray, out: np.ndarray
+) -> bool:
+    """The node's sums less those of `gaps`. False if so much goes that the rest would lose digits."""
+    clear(criterion, out, node)
+    add_items(SortedEntries(gaps), criterion, out, 0, len(gaps))
+    for slot in range(unsigned(len(out))):
+        out[slot] = node_sums[slot] - out[slot]
+    return 2 * out[0] > node_sums[0]
+
+
 @kernel
 def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
     for at in search.agenda:
@@ -44,7 +56,7 @@ def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, ke
             run = Run(start, gap, stop if search.rules.learns_missing else gap, contest.permit)
             if run.stop == stop:
                 copy_sums(total, node_sums)
-            else:
+            elif sweeps(criterion) or not _take_away(criterion, order[gap:stop], node, node_sums, total):
                 clear(criterion, total, node)
                 add_items(SortedEntries(order), criterion, total, start, gap)
             cut = scan(criterion, SortedEntries(order), run, total, contest, scratch, rival(contest, 0.0))
