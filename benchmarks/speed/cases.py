@@ -44,7 +44,7 @@ def fastest_peer():
 
 
 def squared_error():
-    for table in inputs.numbers(100_000), inputs.numbers(1_000_000, seed=1):
+    for table in inputs.numbers(5000, 10, seed=2), inputs.numbers(100_000), inputs.numbers(1_000_000, seed=1):
         for depth in 8, None:
             yield fit_row(f"squared error, {shape_of(table, depth)}", 12, table, max_depth=depth)
 
@@ -70,7 +70,13 @@ def other_inputs():
     yield fit_row("wide, 3,000 x 1,500", 12, inputs.classes(3000, 1500))
     for table in inputs.mostly_zeros(20_000, 1000), inputs.mostly_zeros(5000, 10_000, seed=1):
         yield fit_row(f"sparse, 1% filled, {shape_of(table)}", 2, table)
-    for table in inputs.classes(300), inputs.classes(300, 10, seed=1), inputs.numbers(300, 10):
+    yield fit_row("7 classes, 5,000 x 10", 12, inputs.classes(5000, 10, 7, seed=2))
+    for table in (
+        inputs.classes(300),
+        inputs.classes(300, 10, seed=1),
+        inputs.numbers(300, 10),
+        inputs.numbers(300, 4),
+    ):
         yield fit_row(
             f"tiny, {'numbers' if table[1].dtype.kind == 'f' else 'classes'}, {shape_of(table)}", 2, table
         )
@@ -120,34 +126,40 @@ def histograms():
         yield Row(f"histograms, {shape_of(table, 8)}", "LightGBM", *times, 5)
 
 
-def predict():
-    X, y = inputs.classes(1_000_000)
-    named = pd.DataFrame(X.astype(np.float64)).add_prefix("x")
-    tables = {"array": (X, y), "numeric frame": (named, y), "mixed frame": inputs.mixed_frame(1_000_000)}
-    for name, (X, y) in tables.items():
-        text = list(X.columns[:4]) if name == "mixed frame" else []
-        for depth in 8, None:
-            theirs = peers.with_encoder(sklearn_tree.DecisionTreeClassifier(max_depth=depth), text)
-            models = [
-                model.fit(X[:100_000], y[:100_000])
-                for model in (theirs, sw.DecisionTreeClassifier(max_depth=depth, n_jobs=1))
-            ]
-            works = [("1,000,000 rows", "predict", X, 3)] + [("one row", "predict", X[:1], 4)] * (
-                depth is None
-            )
-            works += [
-                ("100,000 rows", method, X[:100_000], 1)
-                for method in ("predict_proba", "decision_path")
-                if name == "array"
-            ]
-            for size, method, rows, target in works:
-                times = [warm(partial(getattr(model, method), rows)) for model in models]
-                yield Row(
-                    f"{method}, {size}, {name}, {'depth 8' if depth else 'deep'}",
-                    "scikit-learn",
-                    *times,
-                    target,
+def _predict_rows(name, table, works, depths=(8, None)):
+    """`works` lists (method, rows to predict, target)."""
+    X, y = table
+    text = [column for column in getattr(X, "columns", ()) if X[column].dtype.kind == "O"]
+    for depth in depths:
+        theirs = peers.with_encoder(sklearn_tree.DecisionTreeClassifier(max_depth=depth), text)
+        ours = sw.DecisionTreeClassifier(max_depth=depth, n_jobs=1)
+        models = [model.fit(X[:100_000], y[:100_000]) for model in (theirs, ours)]
+        for method, n_rows, target in works:
+            if n_rows > 1 or depth is None:
+                times = [warm(partial(getattr(model, method), X[:n_rows])) for model in models]
+                size, height = (
+                    f"{n_rows:,} rows" if n_rows > 1 else "one row",
+                    f"depth {depth}" if depth else "deep",
                 )
+                yield Row(f"{method}, {size}, {name}, {height}", "scikit-learn", *times, target)
+
+
+def predict():
+    (X, y), (mixed, mixed_y) = inputs.classes(1_000_000), inputs.mixed_frame(1_000_000)
+    many, one = ("predict", 1_000_000, 3), ("predict", 1, 4)
+    others = [(method, 100_000, 1) for method in ("predict_proba", "decision_path")]
+    yield from _predict_rows("array", (X, y), [many, one, *others])
+    yield from _predict_rows("array with 15% gaps", inputs.with_gaps((X, y)), [many])
+    wide = inputs.classes(1_000_000, 80, seed=1, dtype=np.float64)
+    yield from _predict_rows("float64 array of 80 columns", wide, [many])
+    frame = pd.DataFrame(X.astype(np.float64)).add_prefix("x")
+    yield from _predict_rows("numeric frame", (frame, y), [many, one])
+    frame = frame.astype(dict.fromkeys(frame.columns[:10], int))
+    yield from _predict_rows("frame of integers and floats", (frame, y), [many, one])
+    yield from _predict_rows("mixed frame", (mixed, mixed_y), [many, one])
+    mixed = mixed.astype(dict.fromkeys(mixed.columns[:4], object))
+    yield from _predict_rows("mixed frame, text as objects", (mixed, mixed_y), [many], [8])
+    yield from _predict_rows("sparse", inputs.mostly_zeros(20_000, 1000), [("predict", 20_000, 1)])
 
 
 def _gini(sums, weight):
@@ -181,6 +193,14 @@ def features():
             our_fit(*table, ccp_alpha="cv"),
             1 / 6,
         )
+    table = inputs.numbers(30_000, 8, seed=2)
+    plain, shape = our_fit(*table, max_depth=8), shape_of(table, 8)
+    for name, fitted, parameters in [
+        ("fractional, 15% gaps", inputs.with_gaps(table), {"missing": "fractional"}),
+        ("distance", table, {"predicates": ("axis", "distance")}),
+    ]:
+        ours = our_fit(*fitted, max_depth=8, **parameters)
+        yield Row(f"{name}, squared error, {shape}", "our plain fit", plain, ours, 1 / 5)
     table = inputs.mixed_frame(100_000)
     times = our_fit(*table, max_depth=8), our_fit(*table, max_depth=8, multiway=True)
     yield Row(f"multiway, mixed frame, {shape_of(table, 8)}", "our plain fit", *times, 1 / 5)
