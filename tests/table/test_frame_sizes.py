@@ -38,7 +38,7 @@ def test_a_large_frame_predicts_as_its_parts_do(library, n_columns, missing, mon
     frame, y = mixed_frame().iloc[:, :n_columns], np.random.default_rng(1).integers(0, 3, 500)
     model = sw.DecisionTreeClassifier(missing=missing, max_depth=9, n_jobs=3).fit(frame[:500], y)
     X = LIBRARIES[library](frame.iloc[:, ::-1])
-    assert isinstance(model.model_.rows(X), LooseColumns) == (missing != "fractional")
+    assert isinstance(model.model_.cells_to_walk(X), LooseColumns) == (missing != "fractional")
     for method in model.predict, model.predict_proba, model.apply:
         np.testing.assert_array_equal(method(X), in_small_parts(method, X))
 

@@ -22,7 +22,7 @@ def test_editing_a_copied_array_fails(name):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("most_cached", [0, 2**30])
 def test_walking_equals_asking_each_question(seed, missing, order, most_cached, monkeypatch):
-    monkeypatch.setattr("splitwood.tree.walk._MOST_CACHED", most_cached)
+    monkeypatch.setattr("splitwood.tree.walk._CACHED_BYTES", most_cached)
     model = random_model(seed, 40, missing=missing)
     tree, matrix = model.tree, np.asarray(random_cells(model), order=order)
     shares, numbers = shares_by_node(tree, matrix) * tree.is_leaf[:, None], np.arange(tree.node_count) ** 0.5

@@ -68,7 +68,7 @@ class Refitter:
         tree, known = refitted.tree, self.model.target.classes
         if known is None or refitted.target.classes is None:
             return predicted(tree, cells, tree.value)[:, :, 0]
-        found = predicted(tree, cells, commonest(tree.value), of_values=commonest)
+        found = predicted(tree, cells, commonest(tree.value), decide=commonest)
         for output, classes in enumerate(refitted.target.classes):
             found[:, output] = positions_among(classes, known[output])[found[:, output]]
         return found

@@ -29,6 +29,7 @@ NUMBER_MEASURES = {
 
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
+_WIDE_TERMS = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,7 @@ class Objective:
                 raise ValueError(
                     f"criterion: the terms of {self.loss!r} are not finite for the target in row {row}."
                 )
+            wide = wide or _are_swamped(terms)
             addresses = self.compiled.loss.address, self.compiled.constant.address
             return Vector(terms, self._masses(), CUSTOM, wide, np.array([2 + terms.shape[1]]), *addresses)
         if self.n_classes is not None:
@@ -103,6 +105,14 @@ class Objective:
 
 def is_wide(weights: np.ndarray) -> bool:
     return bool(weights.max() > _WIDE_WEIGHTS * weights.min(initial=np.inf, where=weights > 0))
+
+
+def _are_swamped(terms: np.ndarray) -> bool:
+    """Whether more than a stray few of some term would be lost if they were taken from its total."""
+    for sizes in map(np.abs, terms.T):
+        if np.count_nonzero((sizes > 0) & (sizes < sizes.sum() / _WIDE_TERMS)) > len(sizes) / 100:
+            return True
+    return False
 
 
 def _sums_are_exact(objective: Objective) -> bool:

@@ -99,7 +99,8 @@ class TwoClasses(NamedTuple):
 
     def start_screen(self, total: np.ndarray) -> Screen:
         if self.measure == ENTROPY:  # in nats, the gain is at most Pearson's chi-squared
-            return plain_screen(LN2 * total[1] * (total[0] - total[1]) / total[0])
+            pairs = max(total[1] * (total[0] - total[1]), 0.0)  # rounding may leave a class just below zero
+            return plain_screen(LN2 * pairs / total[0])
         return plain_screen(total[0] / 2 if self.measure == GINI else 0.0)
 
     def leaps(self, width: int) -> bool:

@@ -99,7 +99,7 @@ class BaseTree(MultiOutputMixin, BaseEstimator, ABC):
         if is_dask(X):
             return lazily().predict(model, X, self.n_jobs)
         with Workers(self.n_jobs) as workers:
-            return model.predict(model.rows(X), workers)
+            return model.predict(model.cells_to_walk(X), workers)
 
     def apply(self, X: Any, check_input: bool = True) -> np.ndarray:
         """Each row's leaf. A divided row follows the heaviest branch."""
@@ -107,7 +107,7 @@ class BaseTree(MultiOutputMixin, BaseEstimator, ABC):
         if is_dask(X):
             return lazily().leaves(model, X, self.n_jobs)
         with Workers(self.n_jobs) as workers:
-            return apply(model.tree, model.rows(X), workers)
+            return apply(model.tree, model.cells_to_walk(X), workers)
 
     def decision_path(self, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix of rows by nodes: 1 where a row passes, or the share of a divided row that does."""

@@ -44,7 +44,7 @@ class DecisionTreeClassifier(ClassifierMixin, BaseTree):
             shares = lazily().probabilities(model, X, self.n_jobs)
         else:
             with Workers(self.n_jobs) as workers:
-                shares = model.probabilities(model.rows(X), workers)
+                shares = model.probabilities(model.cells_to_walk(X), workers)
         return shares[0] if len(shares) == 1 else shares
 
     def predict_log_proba(self, X: Any) -> Any:

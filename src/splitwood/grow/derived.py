@@ -32,7 +32,7 @@ from splitwood.tree.tree import spans
 # on top of what its fitted numbers would gain on noise.
 _MARGIN = 0.03
 _PROPOSAL_COST = 4  # for each cell, in cells visited
-_MOST_CACHED = 2**17  # rows; in a larger table, cells are loaded some entries ahead
+_CACHED_ROWS = 2**17  # in a larger table, cells are loaded some entries ahead
 _AHEAD = unsigned(16)
 
 
@@ -143,7 +143,7 @@ def _measure(
     for at in range(len(entries.nodes)):
         node, question = entries.nodes[at], proposals.questions[at]
         for entry in range(unsigned(node["start"]), unsigned(node["stop"])):
-            if cells.n_rows > _MOST_CACHED:
+            if cells.n_rows > _CACHED_ROWS:
                 upcoming = entries.rows[min(entry + _AHEAD, last)]
                 for term in range(unsigned(question["start"]), unsigned(question["stop"])):
                     expect_cell(cells, upcoming, proposals.terms[term]["column"])

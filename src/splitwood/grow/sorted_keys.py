@@ -14,7 +14,7 @@ from splitwood.split.records import MISSING_ORDER, MOST_CHILDREN, ORDER_SHIFT
 from splitwood.table.cells import Cells, DenseCells, cell
 from splitwood.threads import Workers, even_ranges
 
-_MOST_EXTRA = 2**16  # entries
+_MOST_EXTRA = 2**16  # keys of room that a column gets for later levels
 
 
 @dataclass(eq=False)

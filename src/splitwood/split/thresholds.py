@@ -26,10 +26,10 @@ def first_missing(keys: np.ndarray, start: int, stop: int) -> int:
 
 
 @inline
-def _take_away(
+def _subtracts_gaps(
     criterion: Criterion, gaps: np.ndarray, node: np.void, node_sums: np.ndarray, out: np.ndarray
 ) -> bool:
-    """The node's sums less those of `gaps`. False if so much goes that the rest would lose digits."""
+    """Gives `out` the sums without `gaps`. Returns whether most weight is left, so that they are precise."""
     clear(criterion, out, node)
     add_items(SortedEntries(gaps), criterion, out, 0, len(gaps))
     for slot in range(unsigned(len(out))):
@@ -56,7 +56,7 @@ def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, ke
             run = Run(start, gap, stop if search.rules.learns_missing else gap, contest.permit)
             if run.stop == stop:
                 copy_sums(total, node_sums)
-            elif sweeps(criterion) or not _take_away(criterion, order[gap:stop], node, node_sums, total):
+            elif sweeps(criterion) or not _subtracts_gaps(criterion, order[gap:stop], node, node_sums, total):
                 clear(criterion, total, node)
                 add_items(SortedEntries(order), criterion, total, start, gap)
             cut = scan(criterion, SortedEntries(order), run, total, contest, scratch, rival(contest, 0.0))

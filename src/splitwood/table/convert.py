@@ -59,7 +59,7 @@ def read_rows(schema: Schema, X: Any, used: np.ndarray, may_be_loose: bool) -> C
     check_shape(source.n_rows, source.n_columns or (schema.named and source.names is not None))
     places = locate(schema, source.names, source.n_columns, wanted)
     is_loose = may_be_loose and source.n_rows > _MOST_COPIED_WHOLE and bool(wanted and source.names)
-    matrix = source.floats(0 if is_loose else len(wanted)) if wanted and schema.takes_booleans else None
+    matrix = source.mixed_matrix(0 if is_loose else len(wanted)) if wanted and schema.takes_booleans else None
     if matrix is None or not _booleans_fit(schema, matrix, wanted, places):
         columns = _applied(schema, source, wanted, places)
         if is_loose:

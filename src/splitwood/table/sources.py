@@ -34,10 +34,13 @@ class Source:
         raise NotImplementedError
 
     def matrix(self, n_wanted: int) -> np.ndarray | None:
-        """All columns at once, if they are numbers of one type and that beats fetching `n_wanted`."""
+        """All columns at once, if they are numbers of one type and that beats fetching `n_wanted`.
+
+        Only a matrix that needs no copy beats fetching none.
+        """
         return None
 
-    def floats(self, n_wanted: int) -> np.ndarray | None:
+    def mixed_matrix(self, n_wanted: int) -> np.ndarray | None:
         """The same where their types may differ, and need not be kept."""
         return self.matrix(n_wanted)
 
@@ -98,7 +101,7 @@ class _Pandas(Source):
             return self.table.to_numpy()
         return None
 
-    def floats(self, n_wanted: int) -> np.ndarray | None:
+    def mixed_matrix(self, n_wanted: int) -> np.ndarray | None:
         dtypes = set(self._dtypes)
         if len(dtypes) > 1 and all(map(_is_plain, dtypes)) and self._worth_copying(n_wanted):
             return self.table.to_numpy(np.float64)
@@ -121,7 +124,7 @@ class _Polars(Source):
                 return self.table.to_numpy(allow_copy=may_copy) if dtype.is_float() and not others else None
         return None
 
-    def floats(self, n_wanted: int) -> np.ndarray | None:
+    def mixed_matrix(self, n_wanted: int) -> np.ndarray | None:
         if self.n_rows * self.n_columns > n_wanted * _OBJECTS_PER_FETCH:
             return self.matrix(n_wanted)
         dtypes = {type(dtype): dtype for dtype in self.table.dtypes}.values()  # polars hashes them slowly

@@ -19,7 +19,7 @@ _FILLED_PER_ROW, _FILLED_PER_VALUE = 128, 8
 def sparse_cells(X: Any) -> SparseCells:
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported: X is a complex matrix.")
-    is_tidy = X.format in ("csr", "csc") and _checked_for_order(X)  # before SciPy's compiled code runs
+    is_tidy = X.format in ("csr", "csc") and _is_in_order(X)  # before SciPy's compiled code runs
     rows = X.tocsr()
     if not is_tidy:
         rows = type(rows)((rows.data, rows.indices, rows.indptr), rows.shape, copy=True)
@@ -34,7 +34,7 @@ def dense_blocks(
 ) -> Iterator[tuple[np.ndarray, DenseCells]]:
     """A few of the rows at a time, with their `used` columns, in a buffer that the next overwrites."""
     width = len(used) + 1  # the last place takes all other columns
-    # A sparse table's tree is a chain, so many rows read one column. An odd length spreads the cache sets.
+    # Most rows follow the zeros and read the same columns. An odd length spreads those over the cache sets.
     size = min(max(_BLOCK_CELLS // width, _FEWEST_IN_BLOCK), len(rows)) | 1
     starts, buffer = np.full(n_columns, len(used) * size), np.zeros(width * size, cells.values.dtype)
     starts[used] = np.arange(len(used)) * size
@@ -65,7 +65,7 @@ def check_no_cells_merge(X: Any) -> None:
         check_none_merge(Values("number", data), f"Column 'x{at}'")
 
 
-def _checked_for_order(X: Any) -> bool:
+def _is_in_order(X: Any) -> bool:
     """Refuses indices that do not fit. Returns whether those of each row, or column, are rising."""
     n_runs, bound = X.shape if X.format == "csr" else X.shape[::-1]
     starts, indices = (_read_only(array, array.dtype) for array in (X.indptr, X.indices))

@@ -46,8 +46,8 @@ class Model:
         """The user's rows as training saw them. Only the columns that the tree uses are read."""
         return apply_schema(self.schema, X, self.tree.used_columns)
 
-    def rows(self, X: Any) -> Cells | LooseColumns:
-        """The same, in the form that is quickest to send to the leaves."""
+    def cells_to_walk(self, X: Any) -> Cells | LooseColumns:
+        """The same in the quickest form, which only `apply` and the predictions can read."""
         return read_rows(self.schema, X, self.tree.used_columns, may_be_loose=not self.tree.divides)
 
     def predict(self, cells: Cells | LooseColumns, workers: Workers = ONE_THREAD) -> np.ndarray:

@@ -17,10 +17,10 @@ from splitwood.tree.route import choose_child
 from splitwood.tree.tree import Tree
 
 _LATER_STRIDE = 4
-_MOST_CACHED = 2**22  # bytes; a larger table is loaded ahead
+_CACHED_BYTES = 2**22  # a larger table is loaded ahead
 
-# `next` is the node for a low cell, for a high one, and where the cell or the threshold is NaN. A leaf leads
-# to itself, and so does the last where `choose_child` must be asked.
+# `next` is the node for a low cell, for a high one, and where the cell or the threshold is NaN. A row stays
+# in place at a leaf, and wherever `choose_child` must be asked.
 _STEP = np.dtype([("threshold", np.float64), ("column", np.uint32), ("next", np.uint32, 3)])
 _ALL_ROWS = np.zeros(0, np.intp)
 _NO_OFFSETS = np.zeros(0, np.int64)
@@ -54,7 +54,7 @@ def apply(
         return np.zeros(size, np.intp)
     shortcuts, leaves = _shortcuts(tree), np.empty(cells.n_rows, np.intp)
     chosen, offsets = _ALL_ROWS if rows is None else rows, _NO_OFFSETS
-    if rows is None and isinstance(cells, DenseCells) and cells.flat.nbytes > _MOST_CACHED:
+    if rows is None and isinstance(cells, DenseCells) and cells.flat.nbytes > _CACHED_BYTES:
         offsets = block_offsets(cells, tree.used_columns, shortcuts.stride * BLOCK)
     if marks_divided:
         shortcuts = shortcuts._replace(divided_to=tree.node_count)
@@ -87,11 +87,11 @@ def predicted(
     cells: Cells | LooseColumns,
     answers: np.ndarray,
     workers: Workers = ONE_THREAD,
-    of_values: Callable[[np.ndarray], np.ndarray] | None = None,
+    decide: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
     """For each row, its leaf's entry of `answers`; for a divided row, the mean over its leaves.
 
-    Where the answers are `of_values(tree.value)`, a divided row's are that of its mean value instead.
+    Labels have no mean. For those, pass the function that made them from `tree.value`, as `decide`.
     """
     if not tree.divides:
         return answers.take(apply(tree, cells, workers), axis=0)
@@ -99,8 +99,8 @@ def predicted(
     leaves = apply(tree, cells, workers, marks_divided=True)
     result, divided = answers.take(leaves, axis=0, mode="clip"), np.flatnonzero(leaves == tree.node_count)
     if len(divided):
-        means = mean_answers(tree, cells, divided, answers if of_values is None else tree.value, workers)
-        result[divided] = means if of_values is None else of_values(means)
+        means = mean_answers(tree, cells, divided, answers if decide is None else tree.value, workers)
+        result[divided] = means if decide is None else decide(means)
     return result
 
 
