@@ -59,7 +59,7 @@ class MemoryStore:
         """A tree on the rows of the mask `subset`, or on all.
 
         `options` may differ from the store's in their stopping rules. The `last` tree of a store uses up
-        its sorted keys, which spares a copy of them. Each batch that the callbacks get is a MemoryBatch.
+        its rows and sorted keys, which spares memory. Each batch that the callbacks get is a MemoryBatch.
         """
         objective, rows, masses, keys = self.objective, self.rows, self.source.masses, self.layout.sorted
         if masses is not None and len(rows) < len(masses):
@@ -75,6 +75,8 @@ class MemoryStore:
         ]
         root[0].start(keys, owns_keys=last or subset is not None)
         del rows, masses, keys
+        if last:
+            del self.rows
         return grow(growth, root.pop(), decide, on_level)
 
     def _filtered(
