@@ -65,16 +65,24 @@ def fit_direction(features: np.ndarray, chosen: np.ndarray, sample: Sample) -> n
     for at in range(size):
         stakes[at] = sample.weights[at] * abs(sample.response[at])
         total += stakes[at] / size
+    for at in range(size):
+        stakes[at] /= total
     coefficients, system = np.zeros(width), np.empty((width, width + 1))
-    misses, curvatures = np.empty(size), np.empty(size)
-    for _ in range(_NEWTON_STEPS):
+    odds, misses, curvatures = np.empty(size), np.empty(size), np.empty(size)
+    for step in range(_NEWTON_STEPS):
+        # Each loop is kept apart, so that all but that of `exp` use vector instructions.
         for at in range(size):
-            score = 0.0
-            for term in range(width):
-                score += coefficients[term] * design[term, at]
-            share = 1 / (1 + np.exp(-score))
-            misses[at] = stakes[at] / total * ((sample.response[at] > 0) - share)
-            curvatures[at] = stakes[at] / total * share * (1 - share)
+            odds[at] = 0.0 if step else 1.0
+        for term in range(width * (step > 0)):
+            coefficient, feature = coefficients[term], design[term]
+            for at in range(size):
+                odds[at] -= coefficient * feature[at]
+        for at in range(size * (step > 0)):
+            odds[at] = np.exp(odds[at])
+        for at in range(size):
+            share = 1 / (1 + odds[at])
+            misses[at] = stakes[at] * ((sample.response[at] > 0) - share)
+            curvatures[at] = stakes[at] * share * (1 - share)
         for term in range(width):
             for other in range(term + 1):
                 system[term, other] = system[other, term] = weighted_dot(
