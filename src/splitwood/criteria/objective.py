@@ -29,7 +29,7 @@ NUMBER_MEASURES = {
 
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
-_WIDE_TERMS = 1e12
+_WIDE_TERMS = 1e12  # the same for a Loss: a term's total over one row's
 
 
 @dataclass(frozen=True, eq=False)

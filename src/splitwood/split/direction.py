@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from splitwood.compiled import subroutine
+from splitwood.compiled import inline, subroutine
 from splitwood.split.sample import Sample, weighted_dot
 
 _NEWTON_STEPS = 5
@@ -68,17 +68,10 @@ def fit_direction(features: np.ndarray, chosen: np.ndarray, sample: Sample) -> n
     for at in range(size):
         stakes[at] /= total
     coefficients, system = np.zeros(width), np.empty((width, width + 1))
-    odds, misses, curvatures = np.empty(size), np.empty(size), np.empty(size)
+    odds, misses, curvatures = np.ones(size), np.empty(size), np.empty(size)
     for step in range(_NEWTON_STEPS):
-        # Each loop is kept apart, so that all but that of `exp` use vector instructions.
-        for at in range(size):
-            odds[at] = 0.0 if step else 1.0
-        for term in range(width * (step > 0)):
-            coefficient, feature = coefficients[term], design[term]
-            for at in range(size):
-                odds[at] -= coefficient * feature[at]
-        for at in range(size * (step > 0)):
-            odds[at] = np.exp(odds[at])
+        if step:  # the first step's coefficients are 0, and its odds even
+            _fill_odds(design, coefficients, odds)
         for at in range(size):
             share = 1 / (1 + odds[at])
             misses[at] = stakes[at] * ((sample.response[at] > 0) - share)
@@ -96,6 +89,19 @@ def fit_direction(features: np.ndarray, chosen: np.ndarray, sample: Sample) -> n
         for term in range(width):
             coefficients[term] += system[term, width]
     return coefficients
+
+
+@inline
+def _fill_odds(design: np.ndarray, coefficients: np.ndarray, odds: np.ndarray) -> None:
+    """Each row's odds of the low side. `exp` has a loop of its own, so that the others use vectors."""
+    for at in range(len(odds)):
+        odds[at] = 0.0
+    for term in range(len(coefficients)):
+        coefficient, feature = coefficients[term], design[term]
+        for at in range(len(odds)):
+            odds[at] -= coefficient * feature[at]
+    for at in range(len(odds)):
+        odds[at] = np.exp(odds[at])
 
 
 @subroutine

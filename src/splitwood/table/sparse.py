@@ -19,8 +19,9 @@ _FILLED_PER_ROW, _FILLED_PER_VALUE = 128, 8
 def sparse_cells(X: Any) -> SparseCells:
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported: X is a complex matrix.")
-    is_tidy = X.format in ("csr", "csc") and _is_in_order(X)  # before SciPy's compiled code runs
-    rows = X.tocsr()
+    compressed = X if X.format == "csc" else X.tocsr()
+    is_tidy = _is_in_order(compressed)  # before SciPy's compiled code trusts the indices
+    rows = compressed.tocsr()
     if not is_tidy:
         rows = type(rows)((rows.data, rows.indices, rows.indptr), rows.shape, copy=True)
         rows.sum_duplicates()  # sorts in place, so never on the caller's arrays

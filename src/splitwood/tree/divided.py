@@ -1,6 +1,5 @@
 """Rows that a tree divides among several leaves, under fractional cases."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,14 +43,11 @@ def mean_answers(
     flat = np.ascontiguousarray(answers.reshape(tree.node_count, -1), np.float64)
     means = np.empty((len(rows), flat.shape[1]))
 
-    def work(first: int, start: int, stop: int) -> None:
-        own = slice(first + start, first + stop)
-        _average(tree.structure, cells, rows[own], _scratch(tree), flat, means[own])
+    def work(places: np.ndarray) -> None:
+        _average(tree.structure, cells, rows[places], _scratch(tree), flat, means[places[0] :])
 
-    first = 0
-    for block in row_blocks(tree, rows):  # Python sees Ctrl-C between blocks
-        workers.over_ranges(partial(work, first), len(block), cost=len(block) * tree.n_leaves)
-        first += len(block)
+    for block in row_blocks(tree, np.arange(len(rows))):  # Python sees Ctrl-C between blocks
+        workers.over_parts(work, block, cost=len(block) * tree.n_leaves)
     return means.reshape(len(rows), *answers.shape[1:])
 
 
