@@ -11,11 +11,35 @@ from numba.core import cgutils
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
+def _stack_array(context: Any, builder: Any, kind: Any, length: int) -> Any:
+    array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+    first = builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(item, length)), array.data.type)
+    size, step = (context.get_constant(types.intp, n) for n in (length, context.get_abi_sizeof(item)))
+    context.populate_array(array, data=first, shape=[size], strides=[step], itemsize=step, meminfo=None)
+    return cgutils.make_anonymous_struct(builder, [getattr(array, name) for name in _ARRAY_FIELDS])
+
+
+_ARRAY_FIELDS = ("meminfo", "parent", "nitems", "itemsize", "data", "shape", "strides")
+
+
+@intrinsic
+def on_stack(typing_context: Any, length: Any, dtype: Any) -> Any:
+    """`np.empty` of a short and constant length. The array must not leave the calling function."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    kind = types.Array(dtype.instance_type, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _stack_array(context, builder, kind, length.literal_value)
+
+    return kind(length, dtype), build
+
+
 @intrinsic
 def fresh_sums(typing_context: Any, criterion: Any, spare: Any) -> Any:
     """Room for one vector of sums: the array `spare`, or the stack if the criterion's width is fixed.
 
-    A stack array of constant length ends up in registers. It must not leave the calling function.
+    On the stack they end up in registers. They must not leave the calling function.
     """
     widths = getattr(criterion.instance_class, "fixed_widths", None)
 
@@ -23,17 +47,9 @@ def fresh_sums(typing_context: Any, criterion: Any, spare: Any) -> Any:
         if widths is None:
             return arguments[1]
         width = widths()[criterion.types[criterion.fields.index("masses")] != types.none]
-        array = context.make_array(spare)(context, builder)
-        data = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), width))
-        size, item = context.get_constant(types.intp, width), context.get_constant(types.intp, 8)
-        first = builder.bitcast(data, array.data.type)
-        context.populate_array(array, data=first, shape=[size], strides=[item], itemsize=item, meminfo=None)
-        return cgutils.make_anonymous_struct(builder, [getattr(array, name) for name in _ARRAY_FIELDS])
+        return _stack_array(context, builder, spare, width)
 
     return spare(criterion, spare), build
-
-
-_ARRAY_FIELDS = ("meminfo", "parent", "nitems", "itemsize", "data", "shape", "strides")
 
 
 @intrinsic

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -15,10 +16,11 @@ def nodes_of(sizes):
 @pytest.mark.parametrize("n_nodes", [1, 50, 2500])
 def test_every_node_comes_once_and_the_small_ones_by_size(n_nodes):
     sizes = np.random.default_rng(n_nodes).geometric(0.1, n_nodes)
-    agenda = np.empty(n_nodes, np.uint32)
-    order_by_size(nodes_of(sizes), agenda, np.empty(N_SIZES, np.int64))
+    nodes = nodes_of(np.append([5, 1, 3], sizes))
+    agenda = whole_agenda(nodes)[3:]
+    numba.njit(lambda nodes, agenda: order_by_size(nodes, agenda))(nodes, agenda)
     expected = np.lexsort([np.minimum(sizes, N_SIZES - 1), np.arange(n_nodes) // 1024])
-    np.testing.assert_array_equal(agenda, expected)
+    np.testing.assert_array_equal(agenda, 3 + expected)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from splitwood.grow.binning import Bins
 from splitwood.grow.grower import Batch, Growth
 from splitwood.grow.monotonic import bound_children
 from splitwood.grow.sapling import Found, enter_node, heaviest_child
-from splitwood.grow.searches import new_found, new_scratch, optional_code
+from splitwood.grow.searches import level_code, new_found, new_scratch
 from splitwood.split.histograms import Coded, search_histograms
 from splitwood.split.records import BATCH_NODE, Scratch, Search
 
@@ -152,15 +152,15 @@ class Level:
     def search(self, permits: np.ndarray, earlier: Found | None) -> Found:
         nodes, columns, rules = self.nodes, self.setting.bins.columns, self.growth.rules
         n_categories = int(columns["is_category"].sum())
-        found = earlier or new_found(nodes, rules, len(columns), n_categories, 1)
-        code = optional_code(self.setting.criterion, rules, n_categories)
+        found = earlier or new_found((len(nodes), nodes["stop"][-1]), rules, len(columns), n_categories, 1)
+        code = level_code(self.setting.criterion, rules.multiway, n_categories)
         wanted = nodes["is_open"] & ((permits >= 0).any(axis=1) if permits.size else True)
         for at, histogram in self._histograms_of(np.flatnonzero(wanted)):
             table = self._without_absent_classes(histogram.table, at)
             nodes[at]["tally"], nodes[at]["width"] = 0, table.shape[1]
-            search = Search(nodes, columns, permits, *found, rules, 0, np.array([at], np.uint32), *code)
+            search = Search(nodes, permits, *found, rules, 0, np.array([at], np.uint32))
             coded = Coded(*_NO_ROWS, self.setting.bins.levels, self.setting.bins.bounds, table[None])
-            search_histograms(self.setting.criterion, search, self.setting.scratch, coded)
+            search_histograms(self.setting.criterion, search, columns, self.setting.scratch, coded, code)
         return found
 
     def _histograms_of(self, places: np.ndarray) -> Iterator[tuple[int, _Histogram]]:

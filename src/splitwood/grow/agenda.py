@@ -5,11 +5,12 @@ where their loops end; in the batch's own order, wrong guesses cost more than th
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from splitwood.compiled import kernel, unsigned
+from splitwood.compiled import inline, unsigned
+from splitwood.intrinsics import on_stack
 from splitwood.threads import Workers
 
 Result = TypeVar("Result")
@@ -22,11 +23,12 @@ def whole_agenda(nodes: np.ndarray) -> np.ndarray:
     return np.arange(len(nodes), dtype=np.uint32)
 
 
-@kernel
-def order_by_size(nodes: np.ndarray, agenda: np.ndarray, cursors: np.ndarray) -> None:
-    """Fills the agenda with every node. `cursors` is scratch for N_SIZES."""
-    for first in range(0, len(nodes), _BLOCK):
-        block = range(unsigned(first), unsigned(min(first + _BLOCK, len(nodes))))
+@inline
+def order_by_size(nodes: np.ndarray, agenda: np.ndarray) -> None:
+    """Rearranges an agenda of consecutive nodes."""
+    cursors = on_stack(N_SIZES, np.int64)
+    for first in range(0, len(agenda), _BLOCK):
+        block = range(unsigned(agenda[first]), unsigned(agenda[first] + min(_BLOCK, len(agenda) - first)))
         for size in range(N_SIZES):
             cursors[size] = 0
         for at in block:
@@ -50,10 +52,15 @@ def even_parts(nodes: np.ndarray, agenda: np.ndarray, n_threads: int) -> tuple[l
 
 
 def over_agenda(
-    workers: Workers, cost: int, work: Callable[[np.ndarray], Result], nodes: np.ndarray, agenda: np.ndarray
+    workers: Workers,
+    cost: int,
+    nodes: np.ndarray,
+    agenda: np.ndarray,
+    work: Callable[..., Result],
+    *rest: Any,
 ) -> list[Result]:
-    """`work` on each thread's run of the agenda. `cost` is the cells that it visits in all."""
+    """`work(*rest, part)` for each thread's part of the agenda. `cost` is the cells that it visits in all."""
     n_threads = workers.count_for(cost)
     if n_threads == 1:
-        return [work(agenda)]
-    return workers.map(work, [(part,) for part in even_parts(nodes, agenda, n_threads)[0]])
+        return [work(*rest, agenda)]
+    return workers.map(work, [(*rest, part) for part in even_parts(nodes, agenda, n_threads)[0]])

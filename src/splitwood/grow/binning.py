@@ -13,6 +13,7 @@ from splitwood.table.cells import BLOCK, DenseCells, cell, column_values
 from splitwood.threads import Workers
 
 _SAMPLE = 2**15  # rows that quantiles are taken from
+_GAP_BOUNDS = np.full((1, 2), np.nan)
 
 # An even grid over a column's range, with the first bin of each square, spares most of a binary search.
 _SQUARES_PER_BIN = 8
@@ -41,14 +42,11 @@ class Bins:
 
     @staticmethod
     def of_bounds(columns: np.ndarray, bounds: list[np.ndarray]) -> "Bins":
-        columns = columns.copy()
-        columns["slot"], columns["n_bins"] = np.arange(len(columns)), [len(part) + 1 for part in bounds]
-        columns["first_bin"] = np.cumsum(columns["n_bins"]) - columns["n_bins"]
-        gap = np.full((1, 2), np.nan)
-        every = np.concatenate([piece for part in bounds for piece in (part, gap)])
-        return Bins(
-            columns, np.arange(len(every)) - np.repeat(columns["first_bin"], columns["n_bins"]), every
-        )
+        columns, sizes = columns.copy(), np.array([len(part) + 1 for part in bounds])
+        firsts = sizes.cumsum() - sizes
+        columns["slot"], columns["n_bins"], columns["first_bin"] = np.arange(len(columns)), sizes, firsts
+        every = np.concatenate([piece for part in bounds for piece in (part, _GAP_BOUNDS)])
+        return Bins(columns, np.arange(len(every)) - firsts.repeat(sizes), every)
 
     def codes(self, cells: DenseCells, workers: Workers, dtype: type = np.uint8) -> np.ndarray:
         """Each cell's bin within its column, as (rows, columns)."""
@@ -60,11 +58,7 @@ class Bins:
 
     def exact_codes(self, cells: DenseCells, few: FewValues, workers: Workers) -> np.ndarray:
         """The same for the rows that were marked, with no search. Each of the few values has a bin."""
-        bins = np.empty(few.seen.shape, np.uint8)
-        for at in np.flatnonzero(few.counts >= 0).tolist():
-            seen = few.seen[at, : few.counts[at] + 1]
-            bins[at, seen.argsort()] = np.arange(len(seen))
-        marked = _Marked(few.marks, few.positions.searchsorted(self.columns["column"]), bins)
+        marked = _Marked(few.marks, few.positions.searchsorted(self.columns["column"]), few.ranks)
         return self._codes(cells, None, marked, workers, np.uint8)
 
     def _codes(
@@ -83,7 +77,7 @@ class Bins:
 
 def exact_bounds(values: np.ndarray) -> np.ndarray:
     """A bin for each of the sorted values."""
-    return values.astype(np.float64).repeat(2).reshape(-1, 2)
+    return values.astype(np.float64, copy=False).repeat(2).reshape(-1, 2)
 
 
 def histogram_bounds(

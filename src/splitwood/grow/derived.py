@@ -2,7 +2,6 @@
 and given to the same scan as any other."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -82,7 +81,7 @@ class Derived:
                 records = np.zeros(len(nodes), QUESTION), np.zeros(len(nodes) * self.max_terms, TERM)
                 proposals = Proposals(*records, self.columns, permits, self.fewest_terms)
                 propose = propose_linear if kind == LINEAR else propose_distance
-                over_agenda(workers, cost, partial(propose, nodes, batch, cells, proposals), nodes, agenda)
+                over_agenda(workers, cost, nodes, agenda, propose, nodes, batch, cells, proposals)
             proposals.questions["kind"] = kind
             result.append(proposals)
         return result
@@ -105,7 +104,7 @@ def search_proposals(
     _drop_node_bits(keys[0], bits)
     columns = np.zeros(1, COLUMN)
     columns["column"] = column
-    search_thresholds(criterion, search._replace(columns=columns), scratch, keys)
+    search_thresholds(criterion, search, columns, scratch, keys)
     lane = column * (1 + search.rules.multiway) if search.rules.by_ratio else search.lane
     _finish(entries.nodes, proposals, search.candidates[lane], keys[0], values)
 

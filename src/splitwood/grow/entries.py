@@ -9,8 +9,10 @@ import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import Criterion, mass, settle
+from splitwood.grow.agenda import order_by_size
 from splitwood.grow.options import Stops
 from splitwood.grow.sapling import enter_node
+from splitwood.intrinsics import on_stack
 from splitwood.split.records import BATCH_NODE, MOST_CHILDREN, blank_records
 from splitwood.tree.records import NO_ANSWER
 
@@ -34,18 +36,6 @@ class Moves(NamedTuple):
 def blank_entries(n_nodes: int, n_entries: int, with_masses: bool) -> Entries:
     masses = np.empty((n_entries, 2)) if with_masses else None
     return Entries(blank_records((n_nodes,), BATCH_NODE), np.empty(n_entries, np.uint32), masses)
-
-
-class ChildScratch(NamedTuple):
-    """One thread's working memory for one parent at a time."""
-
-    weights: np.ndarray  # by child
-    cursors: np.ndarray
-    by_bin: np.ndarray  # the child that takes each bin of a column
-
-
-def child_scratch() -> ChildScratch:
-    return ChildScratch(np.empty(MOST_CHILDREN), np.empty(MOST_CHILDREN, np.int64), np.empty(256, np.int8))
 
 
 @kernel
@@ -102,15 +92,9 @@ def _note_shift(moves: Moves, entry: int, to: int) -> None:
 
 
 @kernel
-def regroup(
-    before: Entries,
-    moves: Moves,
-    after: Entries,
-    scratch: ChildScratch,
-    agenda: np.ndarray,
-) -> None:
+def regroup(before: Entries, moves: Moves, after: Entries, agenda: np.ndarray) -> None:
     """Fills `after` with the children of the nodes on the agenda."""
-    weights, cursors = scratch.weights, scratch.cursors
+    weights, cursors = on_stack(MOST_CHILDREN, np.float64), on_stack(MOST_CHILDREN, np.int64)
     for at in agenda:
         node, start = before.nodes[at], before.nodes[at]["next_start"]
         entries = range(unsigned(node["start"]), unsigned(node["stop"]))
@@ -184,10 +168,11 @@ def summarise(
     sums: np.ndarray,
     agenda: np.ndarray,
 ) -> tuple[int, int]:
-    """Gives the nodes on the agenda their targets and statistics, and moves the open ones to its start.
+    """Gives an agenda of consecutive nodes their targets and statistics, and lists the open ones first.
 
     Returns how many are open, and how many entries those hold.
     """
+    order_by_size(entries.nodes, agenda)
     n_open, n_entries = 0, 0
     for at in agenda:
         node = entries.nodes[at]

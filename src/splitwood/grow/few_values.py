@@ -20,16 +20,13 @@ class FewValues(NamedTuple):
     counts: np.ndarray  # of distinct values; a column that has too many counts -1
     seen: np.ndarray  # (columns, marks)
     marks: np.ndarray  # (rows, columns), uint8
+    ranks: np.ndarray  # (columns, marks), uint8: the order of the values, with missing last
+    ranked: np.ndarray  # (columns, ranks)
 
     def distinct(self) -> dict[int, np.ndarray]:
         """The sorted values of each column that has few, by position."""
-        return {
-            position: np.sort(self.seen[at, 1 : count + 1])
-            for at, (position, count) in enumerate(
-                zip(self.positions.tolist(), self.counts.tolist(), strict=True)
-            )
-            if count >= 0
-        }
+        pairs = enumerate(zip(self.positions.tolist(), self.counts.tolist(), strict=True))
+        return {position: self.ranked[at, :count] for at, (position, count) in pairs if count >= 0}
 
 
 def few_values(
@@ -38,7 +35,8 @@ def few_values(
     """`most` is for all columns or for each, and no more than MOST_BINS."""
     size = len(positions)
     seen, marks = np.full((size, MOST_BINS + 1), np.nan), np.zeros((cells.n_rows, size), np.uint8)
-    few = FewValues(np.ascontiguousarray(positions), np.zeros(size, np.int64), seen, marks)
+    order = np.empty(seen.shape, np.uint8), np.empty(seen.shape)
+    few = FewValues(np.ascontiguousarray(positions), np.zeros(size, np.int64), seen, marks, *order)
     limits = np.zeros(size, np.int64) + most
     block = np.empty(BLOCK), np.empty(BLOCK, np.uint32)
     for first in range(0, size, _COLUMNS_AT_ONCE):
@@ -103,3 +101,16 @@ def _mark(
             few.counts[index] = count
         if n_left == 0:
             return
+    for index in range(first, first + len(tables)):
+        _rank_values(few.seen[index, : few.counts[index] + 1], few.ranks[index], few.ranked[index])
+
+
+@inline
+def _rank_values(seen: np.ndarray, ranks: np.ndarray, ranked: np.ndarray) -> None:
+    """They are so few that counting the lower ones, with vector instructions, beats a call to sort."""
+    for mark in range(unsigned(1), unsigned(len(seen))):
+        rank = 0
+        for other in range(unsigned(len(seen))):
+            rank += seen[other] < seen[mark]
+        ranks[mark], ranked[rank] = rank, seen[mark]
+    ranks[0] = len(seen) - 1

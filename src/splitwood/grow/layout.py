@@ -141,7 +141,7 @@ def _most_counted(
     if most == MOST_BINS or objective.criterion.full_width() > _WIDEST_COUNTED_WHEN_ZEROS:
         return most
     sample = cells_at(cells, rows[:: 1 + len(rows) // _ROWS_SAMPLED], positions)
-    return np.where((abs(sample) > 0).mean(axis=0) < _MOST_FILLED, MOST_BINS, most)
+    return np.where((abs(sample) > 0).sum(axis=0) < _MOST_FILLED * len(sample), MOST_BINS, most)
 
 
 def _tie_within_bins(

@@ -8,7 +8,7 @@ import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.grow.agenda import whole_agenda
-from splitwood.grow.entries import Entries, Moves, blank_entries, child_scratch, regroup
+from splitwood.grow.entries import Entries, Moves, blank_entries, regroup
 from splitwood.grow.grower import Growth, greedily, grow
 from splitwood.grow.layout import lay_out
 from splitwood.grow.memory_batch import MemoryBatch
@@ -87,7 +87,7 @@ class MemoryStore:
         parent["stop"], parent["key_stop"], parent["n_children"] = n_entries, n_entries, 2
         everything, both = Entries(parent, self.rows, masses), blank_entries(2, n_entries, masses is not None)
         moves = Moves((~subset[self.rows]).view(np.int8), np.empty(n_entries, np.int32))
-        regroup(everything, moves, both, child_scratch(), whole_agenda(parent))
+        regroup(everything, moves, both, whole_agenda(parent))
         both.nodes["is_open"], keys, size = True, self.layout.sorted, both.nodes[0]["stop"]
         if self.layout.sparse is not None:
             self.layout.sparse.set_key_extents(everything)

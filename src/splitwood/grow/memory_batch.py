@@ -8,29 +8,22 @@ import numpy as np
 from splitwood.criteria.objective import for_worker
 from splitwood.criteria.protocol import ERRORS
 from splitwood.criteria.two_classes import TwoClasses
-from splitwood.grow.agenda import N_SIZES, over_agenda, whole_agenda
+from splitwood.grow.agenda import over_agenda, whole_agenda
 from splitwood.grow.derived import Derived, search_proposals, write_winners
-from splitwood.grow.entries import (
-    Entries,
-    Ledger,
-    Moves,
-    blank_entries,
-    child_scratch,
-    place_children,
-)
+from splitwood.grow.entries import Entries, Ledger, Moves, blank_entries, place_children
 from splitwood.grow.grower import Batch, Growth, handed_over
 from splitwood.grow.layout import Layout
 from splitwood.grow.monotonic import bound_children, restate_impurity
 from splitwood.grow.options import NO_LIMIT
 from splitwood.grow.partition import Family
 from splitwood.grow.sapling import Found
-from splitwood.grow.searches import Task, new_found
-from splitwood.grow.sides import Forms, ask_surrogates
+from splitwood.grow.searches import new_found
+from splitwood.grow.sides import ask_surrogates
 from splitwood.grow.sorted_keys import SortedKeys
 from splitwood.grow.workshop import Workshop
 from splitwood.split.proposals import Proposals
 from splitwood.split.records import Search
-from splitwood.split.surrogates import Routed, find_surrogates, surrogate_scratch, write_surrogate_levels
+from splitwood.split.surrogates import Routed, find_surrogates, write_surrogate_levels
 
 _ENTRY_COST = 4  # of moving an entry to its child, in cells visited
 _SMALL_BATCH = 2**16
@@ -49,23 +42,21 @@ class MemoryBatch:
         """Sums up the nodes, which are the sapling's from `first_id` on."""
         self.shop, self.growth, self.entries, self.depth = shop, growth, entries, depth
         self.nodes = entries.nodes
-        self.criterion = criterion = shop.source.for_entries(entries.rows, entries.masses, entries.nodes)
+        self.criterion = shop.source.for_entries(entries.rows, entries.masses, entries.nodes)
         ledger = Ledger(growth.sapling.structure.nodes, growth.sapling.value, first_id, depth, growth.stops)
         if shop.layout.sparse is not None:
             shop.layout.sparse.set_key_extents(entries)
-
-        agenda = np.empty(len(self.nodes), np.uint32)
-        shop.order_by_size(self.nodes, agenda, np.empty(N_SIZES, np.int64))
-
-        def sum_up(part: np.ndarray) -> tuple[np.ndarray, int]:
-            own = criterion if part is agenda else for_worker(criterion)
-            n_open, n_entries = shop.summarise(own, shop.source, entries, ledger, np.empty(shop.width), part)
-            return part[:n_open], n_entries
-
-        parts = over_agenda(shop.workers, _ENTRY_COST * len(entries.rows), sum_up, self.nodes, agenda)
-        self.agenda, self.n_open = parts[0]  # the open nodes, and how many entries they hold
-        for part, n_entries in parts[1:]:
+        # The agenda comes to list the open nodes, which hold `n_open` entries.
+        self.agenda, cost = whole_agenda(self.nodes), _ENTRY_COST * len(entries.rows)
+        parts = over_agenda(shop.workers, cost, self.nodes, self.agenda, self._sum_up, ledger)
+        self.agenda, self.n_open = parts.pop(0)
+        for part, n_entries in parts:
             self.agenda, self.n_open = np.append(self.agenda, part), self.n_open + n_entries
+
+    def _sum_up(self, ledger: Ledger, part: np.ndarray) -> tuple[np.ndarray, int]:
+        shop, own = self.shop, self.criterion if part is self.agenda else for_worker(self.criterion)
+        n_open, n_entries = shop.summarise(own, shop.source, self.entries, ledger, np.empty(shop.width), part)
+        return part[:n_open], n_entries
 
     @property
     def layout(self) -> Layout:
@@ -97,30 +88,29 @@ class MemoryBatch:
             self.n_open * len(layout.columns) if layout.sparse is None else 4 * int(nodes["key_stop"][-1])
         )
         n_threads = shop.workers.count_for(n_cells)
-        n_columns = len(layout.columns) + n_derived
+        shape, n_columns = (len(nodes), len(self.entries.rows)), len(layout.columns) + n_derived
         found = earlier or new_found(
-            nodes, rules, n_columns, shop.searcher.n_categories, n_threads + n_derived
+            shape, rules, n_columns, shop.searcher.n_categories, n_threads + n_derived
         )
+        search = Search(nodes, permits, found.candidates, found.levels, rules, 0, self.agenda)
         if shop.derived and earlier is None and self.growth.options.predicates != ("axis",):
-            self._search_derived(shop.derived, permits, found, n_threads)
+            self._search_derived(shop.derived, search, n_threads)
         if self.growth.options.splitter == "random" and keys is not None:
             shop.place_random_cuts(
                 (keys.keys, keys.thresholds), nodes, self.entries.rows, layout.cells, permits
             )
         coded = None if shop.tallier is None else shop.tallier.coded(self.entries.rows, self.tallies)
-        task = Task(nodes, self.agenda, permits, found, rules, keys, coded)
-        shop.searcher.run(self.criterion, task, shop.workers, n_threads)
+        shop.searcher.run(self.criterion, search, (keys, coded), shop.workers, n_threads)
         return found
 
-    def _search_derived(self, derived: Derived, permits: np.ndarray, found: Found, first_lane: int) -> None:
-        shop, columns, nodes = self.shop, self.shop.layout.columns, self.nodes
-        self.proposals = derived.propose(self.entries, self.agenda, shop.layout.cells, permits, shop.workers)
+    def _search_derived(self, derived: Derived, search: Search, first_lane: int) -> None:
+        shop, cells = self.shop, self.layout.cells
+        self.proposals = derived.propose(self.entries, self.agenda, cells, search.permits, shop.workers)
         for kind, proposals in enumerate(self.proposals):
-            search = Search(
-                nodes, columns, permits, *found, self.growth.rules, first_lane + kind, self.agenda
+            column, own = len(self.layout.columns) + kind, search._replace(lane=first_lane + kind)
+            search_proposals(
+                proposals, column, self.criterion, own, shop.searcher.scratch(0), (self.entries, cells)
             )
-            data, scratch = (self.entries, shop.layout.cells), shop.searcher.scratch(0)
-            search_proposals(proposals, len(columns) + kind, self.criterion, search, scratch, data)
 
     def pose(self, found: Found, add_splits: Callable[[], None]) -> None:
         if self.keys is not None:
@@ -135,14 +125,10 @@ class MemoryBatch:
         shop, entries, sapling = self.shop, self.entries, self.growth.sapling
         n_shifts = 0 if self.keys is None else len(entries.rows)
         moves = Moves(np.empty(len(entries.rows), np.int8), np.empty(n_shifts, np.int32))
-        forms = Forms(shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.coded_cells)
+        forms = shop.layout.cells, _NO_KEYS if self.keys is None else self.keys.keys, shop.coded_cells
         has_surrogates = sapling.questions_per_node > 1
-
-        def ask(part: np.ndarray) -> None:
-            scratch = shop.scratch if part is self.agenda else child_scratch()
-            shop.ask_questions(sapling.structure, entries, forms, moves.sides, has_surrogates, scratch, part)
-
-        over_agenda(shop.workers, _ENTRY_COST * self.n_open, ask, self.nodes, self.agenda)
+        asking = shop.ask_questions, sapling.structure, entries, forms, moves.sides, has_surrogates
+        over_agenda(shop.workers, _ENTRY_COST * self.n_open, self.nodes, self.agenda, *asking)
         if has_surrogates:
             self._add_surrogates(moves.sides)
         self.criterion, n_entries = None, shop.place_children(self.nodes)
@@ -197,11 +183,8 @@ class MemoryBatch:
             first_id = int(records[parents[0]["id"]]["first_child"])
             stop_id = first_id + int(parents["n_children"].sum())
         after = blank_entries(stop_id - first_id, n_entries, before.masses is not None)
-
-        def move(part: np.ndarray) -> None:
-            shop.regroup(before, moves, after, shop.scratch if part is agenda else child_scratch(), part)
-
-        over_agenda(shop.workers, _ENTRY_COST * n_entries, move, parents, agenda)
+        moving = shop.regroup, before, moves, after
+        over_agenda(shop.workers, _ENTRY_COST * n_entries, parents, agenda, *moving)
         child = MemoryBatch(shop, growth, after, self.depth + 1, first_id)
         if growth.options.directions is not None:
             clipped = bound_children(growth.sapling, parents, after.nodes, growth.options.directions)
@@ -216,13 +199,10 @@ class MemoryBatch:
         assert self.keys is not None
         sapling, cells, keys = self.growth.sapling, self.shop.layout.cells, self.keys
         batch, most = Routed(*self.entries, sides, keys.keys, keys.columns), sapling.questions_per_node - 1
-
-        def find(part: np.ndarray) -> int:
-            return find_surrogates(sapling.structure, batch, cells, most, surrogate_scratch(), part)
-
         cost = 2 * self.n_open * len(keys.columns)
-        if n_levels := sum(over_agenda(self.shop.workers, cost, find, self.nodes, self.agenda)):
+        finding = find_surrogates, sapling.structure, batch, cells, most
+        if n_levels := sum(over_agenda(self.shop.workers, cost, self.nodes, self.agenda, *finding)):
             sapling.make_room(n_levels=n_levels)
-            write_surrogate_levels(sapling.structure, batch, sapling.n_levels, surrogate_scratch()[0])
+            write_surrogate_levels(sapling.structure, batch, sapling.n_levels)
             sapling.n_levels += n_levels
         ask_surrogates(sapling.structure, self.entries, cells, sides)

@@ -7,7 +7,8 @@ import numpy as np
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.entries import Moves
-from splitwood.intrinsics import count_bits, prefetch
+from splitwood.intrinsics import count_bits, on_stack, prefetch
+from splitwood.split.records import MOST_CHILDREN
 from splitwood.tree.records import NO_ANSWER
 
 # The shifts of more entries than this outgrow the cache, and working them out from bits is faster.
@@ -36,38 +37,41 @@ class Family(NamedTuple):
     children: np.ndarray
 
 
-# What most parents' keys need, in a form that is quick to read again for each column.
-HALVING = np.dtype([(name, np.uint64) for name in ("first", "stop", "to_left", "to_right", "first_right")])
+# What most parents' keys need, in a form that is quick to read again for each column. The rest are listed
+# in `other`.
+HALVING = np.dtype(
+    [(name, np.uint64) for name in ("first", "stop", "to_left", "to_right", "first_right", "other")]
+)
 
 
 @kernel
 def divide_keys(
     source: tuple[np.ndarray, np.ndarray],
-    target: tuple[np.ndarray, np.ndarray],
-    spare: np.ndarray,
+    target: tuple[np.ndarray, np.ndarray, np.ndarray],
     family: Family,
     moves: Moves,
     bits: np.ndarray,
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    halvings: np.ndarray,
+    share: tuple[int, int, int],
 ) -> None:
-    """Source and target are (keys, columns). `spare` holds a free row if they are the same, or nothing.
+    """Source is (keys, columns). Target is that and, if they are the same, a spare row for each thread.
 
-    `scratch` is a HALVING and a place for each parent, and a cursor for each child of one.
+    `halvings` is scratch for each parent. `share` is a thread, and its first and its stop among the columns.
     """
-    (parents, _, children), (halvings, others, cursors) = family, scratch
-    n_halvings, n_others = _sort_out(family, halvings, others)
-    for index in range(len(source[1])):
+    (parents, _, children), (keys, columns, spares), (thread, first, stop) = family, target, share
+    n_halvings, n_others = _sort_out(family, halvings)
+    for index in range(first, stop):
         old = source[0][source[1][index]["slot"]]
-        if len(spare):
-            target[1][index]["slot"], spare[0] = spare[0], source[1][index]["slot"]
-        new = target[0][target[1][index]["slot"]]
+        if len(spares):
+            columns[index]["slot"], spares[thread] = spares[thread], source[1][index]["slot"]
+        new = keys[columns[index]["slot"]]
         for at in range(n_halvings):
             _divide_in_two(old, new, halvings[at], moves.shifts)
         for at in range(n_others):
-            parent = parents[others[at]]
+            parent = parents[halvings[at]["other"]]
             left, right = children[parent["first_child"]], children[parent["first_child"] + 1]
             if parent["n_children"] > 2:
-                _divide_in_many(old, new, parent, children[parent["first_child"] :], moves, cursors)
+                _divide_in_many(old, new, parent, children[parent["first_child"] :], moves)
             elif parent["n_divided"]:
                 _divide_in_both(old, new, parent, left, right, moves)
             else:
@@ -75,7 +79,7 @@ def divide_keys(
 
 
 @inline
-def _sort_out(family: Family, halvings: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+def _sort_out(family: Family, halvings: np.ndarray) -> tuple[int, int]:
     """Lists the parents that need only a HALVING, and the others. Two closed children need no keys."""
     n_halvings, n_others = unsigned(0), unsigned(0)
     for at in family.agenda:
@@ -85,7 +89,7 @@ def _sort_out(family: Family, halvings: np.ndarray, others: np.ndarray) -> tuple
         left, right = family.children[parent["first_child"]], family.children[parent["first_child"] + 1]
         halving["first"], halving["stop"] = parent["key_start"], parent["key_stop"]
         halving["to_left"], halving["to_right"] = left["key_start"], right["key_start"]
-        halving["first_right"], others[n_others] = right["start"], at
+        halving["first_right"], halvings[n_others]["other"] = right["start"], at
         is_wanted = left["is_open"] | right["is_open"] | (parent["n_children"] > 2)
         is_plain = (parent["n_children"] == 2) & (parent["n_divided"] == 0)
         is_plain &= parent["stop"] - parent["start"] <= _MOST_SHIFTS
@@ -102,15 +106,13 @@ def _renumbered(key: int, shifts: np.ndarray) -> int:
 @inline
 def _divide_in_two(old: np.ndarray, new: np.ndarray, halving: np.void, shifts: np.ndarray) -> None:
     """Stable, and with no branch to mispredict."""
-    to_left = halving["to_left"]
-    to_right = halving["to_right"]
-    first_right = np.uint32(halving["first_right"])
+    to_left, first_right = halving["to_left"], np.uint32(halving["first_right"])
+    both = to_left + halving["to_right"] - halving["first"]  # the sum of the two cursors, less `at`
     for at in range(halving["first"], halving["stop"]):
         key = _renumbered(old[at], shifts)
         goes_left = np.uint32(key) < first_right
-        new[to_left if goes_left else to_right] = key
+        new[to_left if goes_left else both + at - to_left] = key
         to_left += unsigned(goes_left)
-        to_right += unsigned(1) - unsigned(goes_left)
 
 
 @inline
@@ -159,8 +161,9 @@ def _divide_in_both(
 
 @inline
 def _divide_in_many(
-    old: np.ndarray, new: np.ndarray, parent: np.void, children: np.ndarray, moves: Moves, cursors: np.ndarray
+    old: np.ndarray, new: np.ndarray, parent: np.void, children: np.ndarray, moves: Moves
 ) -> None:
+    cursors = on_stack(MOST_CHILDREN, np.int64)
     for child in range(parent["n_children"]):
         cursors[child] = children[child]["key_start"]
     for at in range(unsigned(parent["key_start"]), unsigned(parent["key_stop"])):

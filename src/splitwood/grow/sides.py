@@ -11,12 +11,16 @@ import numpy as np
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK
 from splitwood.grow.binning import Bins
-from splitwood.grow.entries import ChildScratch, Entries, weigh_sides
+from splitwood.grow.entries import Entries, weigh_sides
 from splitwood.grow.sapling import heaviest_child
+from splitwood.intrinsics import on_stack
+from splitwood.split.records import MOST_CHILDREN
 from splitwood.split.thresholds import first_missing
 from splitwood.table.cells import Cells, cell
 from splitwood.tree.records import LEVELS, NO_ANSWER, Structure
 from splitwood.tree.route import answer, choose_child
+
+_N_CODES = 256
 
 
 class CodedCells(NamedTuple):
@@ -28,14 +32,6 @@ def coded_cells(bins: Bins, codes: np.ndarray, all_columns: np.ndarray) -> Coded
     columns = all_columns.copy()
     columns[bins.columns["column"]] = bins.columns
     return CodedCells(codes, columns)
-
-
-class Forms(NamedTuple):
-    """The table in each form that can answer a question."""
-
-    cells: Cells
-    keys: np.ndarray
-    coded: CodedCells | None
 
 
 @kernel
@@ -68,7 +64,6 @@ def _from_bins(
     entries: Entries,
     node: np.void,
     sides: np.ndarray,
-    by_bin: np.ndarray,
 ) -> bool:
     if coded is None:
         return False
@@ -78,6 +73,7 @@ def _from_bins(
     entries_of_node, slot = range(unsigned(node["start"]), unsigned(node["stop"])), unsigned(column["slot"])
     missing = column["n_bins"] - 1
     if question["kind"] == LEVELS:  # a search names every level that the node holds
+        by_bin = on_stack(_N_CODES, np.int8)
         for at in range(unsigned(question["start"]), unsigned(question["stop"])):
             by_bin[unsigned(tree.levels[at]["code"])] = tree.levels[at]["child"]
         by_bin[missing] = NO_ANSWER
@@ -95,14 +91,13 @@ def _from_bins(
 def ask_questions(
     tree: Structure,
     entries: Entries,
-    forms: Forms,
+    forms: tuple[Cells, np.ndarray, CodedCells | None],
     sides: np.ndarray,
     awaits_surrogates: bool,
-    scratch: ChildScratch,
     agenda: np.ndarray,
 ) -> None:
-    """Gives the entries of the nodes on the agenda their sides."""
-    (cells, keys, coded), weights = forms, scratch.weights
+    """Gives the entries of the nodes on the agenda their sides. `forms` is (cells, keys, codes)."""
+    (cells, keys, coded), weights = forms, on_stack(MOST_CHILDREN, np.float64)
     for at in agenda:
         node = entries.nodes[at]
         if node["n_children"] == 0:
@@ -111,7 +106,7 @@ def ask_questions(
         question = tree.questions[split["question"]]
         if node["cut"] > 0:
             _from_order(keys[node["place"]], node, sides)
-        elif not _from_bins(tree, question, coded, entries, node, sides, scratch.by_bin):
+        elif not _from_bins(tree, question, coded, entries, node, sides):
             for entry in own:
                 sides[entry] = answer(tree, question, cells, signed(entries.rows[entry]))
         unanswered = weigh_sides(entries.masses, sides, node, weights)

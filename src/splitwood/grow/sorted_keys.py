@@ -1,6 +1,7 @@
 """Columns in sorted order, kept in that order as their entries are divided."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from splitwood.grow.entries import Moves
 from splitwood.grow.partition import HALVING, Family, divide_keys, side_bits
 from splitwood.grow.sorting import sort_columns
 from splitwood.pinned import Pinned
-from splitwood.split.records import MISSING_ORDER, MOST_CHILDREN, ORDER_SHIFT
+from splitwood.split.records import MISSING_ORDER, ORDER_SHIFT
 from splitwood.table.cells import Cells, DenseCells, cell
 from splitwood.threads import Workers, even_ranges
 
@@ -49,9 +50,13 @@ class SortedKeys:
         n_thresholds = len(columns) - int(np.count_nonzero(columns["is_category"]))
         return SortedKeys(columns, keys, np.arange(n_threads) + len(columns), n_thresholds, memory)
 
-    @property
+    @cached_property
     def thresholds(self) -> np.ndarray:
         return self.columns[: self.n_thresholds]
+
+    @cached_property
+    def categories(self) -> np.ndarray:
+        return self.columns[self.n_thresholds :]
 
     def from_place(self, place: int) -> "SortedKeys":
         """The same memory from a position on, whose rows change their slots independently."""
@@ -63,34 +68,22 @@ class SortedKeys:
         self, family: Family, moves: Moves, room: "SortedKeys | None", workers: Workers
     ) -> "SortedKeys":
         """The keys of the open children. They go in `room`, which is these keys or a part, where they fit."""
-        capacity, n_parents = int(family.children["key_stop"][-1]), len(family.agenda)
+        capacity, n_columns = family.children["key_stop"].item(-1), len(self.columns)
         if room is not None and capacity < self.keys.shape[1]:
-            result, slots, n_spare = room, room.columns, 1
+            result, source, target = room, (self.keys, room.columns), (room.keys, room.columns, room.spares)
         else:
             # Divided rows add entries at each level, and fresh memory is slow to touch.
             extra = min(capacity, _MOST_EXTRA) * bool(family.parents["n_divided"].any())
             result = SortedKeys.empty(self.columns, capacity + extra, len(self.spares))
-            slots = self.columns
-            n_spare = 0
-        bits = side_bits(family.parents, moves.sides)
-
-        def divide(thread: int, first: int, stop: int) -> None:
-            source, target = (self.keys, slots[first:stop]), (result.keys, result.columns[first:stop])
-            scratch = (
-                np.empty(n_parents, HALVING),
-                np.empty(n_parents, np.uint32),
-                np.empty(MOST_CHILDREN, np.int64),
-            )
-            self._divide(
-                source, target, result.spares[thread : thread + n_spare], family, moves, bits, scratch
-            )
-
-        n_threads = min(workers.count_for(capacity * len(self.columns)), len(self.spares))
-        if n_threads == 1:
-            divide(0, 0, len(self.columns))
+            source, target = (self.keys, self.columns), (result.keys, result.columns, result.spares[:0])
+        common = source, target, family, moves, side_bits(family.parents, moves.sides)
+        n_parents = len(family.agenda)
+        if (n_threads := workers.count_for(capacity * n_columns)) == 1:
+            self._divide(*common, np.empty(n_parents, HALVING), (0, 0, n_columns))
         else:
+            shares = enumerate(even_ranges(n_columns, min(n_threads, len(self.spares))))
             workers.map(
-                divide, [(at, *part) for at, part in enumerate(even_ranges(len(self.columns), n_threads))]
+                self._divide, [(*common, np.empty(n_parents, HALVING), (at, *part)) for at, part in shares]
             )
         return result
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from splitwood.criteria.objective import Objective
 from splitwood.criteria.row_loss import RowLoss, row_loss_of
-from splitwood.grow.agenda import order_by_size
 from splitwood.grow.derived import Derived
-from splitwood.grow.entries import child_scratch, place_children, regroup, summarise
+from splitwood.grow.entries import place_children, regroup, summarise
 from splitwood.grow.layout import Layout
 from splitwood.grow.options import Options
 from splitwood.grow.searches import Searcher
@@ -23,7 +22,6 @@ from splitwood.threads import Workers
 class Workshop:
     """The table's layout, the objective, and the kernels as compiled for those two."""
 
-    order_by_size = Pinned(order_by_size)
     summarise = Pinned(summarise)
     place_random_cuts = Pinned(place_random_cuts)
     look_up_values = Pinned(look_up_values)
@@ -44,8 +42,7 @@ class Workshop:
         self._schema, self._options = schema, options
         self.source, self.width = objective.criterion, objective.criterion.full_width()
         self.derived = Derived.of(schema, objective, options)
-        self.searcher = Searcher(layout, self.source, n_rows, "axis" in options.predicates)
-        self.scratch = child_scratch()  # of the thread that takes a whole batch
+        self.searcher = Searcher(layout, self.source, n_rows, options)
         self.tallier, self.coded_cells = None, None
         if layout.bins is not None and layout.codes is not None:
             self.tallier = Tallier(layout.bins, layout.codes, objective, options, n_rows)

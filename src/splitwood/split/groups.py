@@ -38,7 +38,7 @@ def search_groups(
 ) -> None:
     """Offers the column's splits to the node.
 
-    The last two are the search's own. Numba drops the code behind an argument that is None, but not a field.
+    The last two are a `LevelCode`. Numba drops the code behind an argument that is None, but not a field.
     """
     n_present = summed.size - summed.has_missing
     count = summed.size if contest.rules.learns_missing else n_present
@@ -55,7 +55,7 @@ def search_groups(
     cut, run = rival(contest, discount), Run(0, n_present, count, 0)
     slot = ordering_slot(criterion, contest.width)
     if is_category:
-        if multiway is not None:
+        if multiway is not None and contest.rules.multiway:
             offer_multiway(
                 criterion, groups, summed.codes, (count, count > n_present), contest, search, scratch
             )

@@ -9,7 +9,7 @@ from splitwood.criteria.protocol import Criterion, add, read, row_count, sum_nod
 from splitwood.intrinsics import eight_bytes, flags_as_bits, fresh_sums, lowest_bit, prefetch
 from splitwood.split.contest import contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
-from splitwood.split.records import NODE_SUMS, Scratch, Search
+from splitwood.split.records import NODE_SUMS, LevelCode, Scratch, Search
 
 _AHEAD = unsigned(12)  # entries; a row's codes take this long to arrive from memory
 _FEWEST_TALLIED_AT_ONCE = 7  # a smaller node is often settled before its last columns
@@ -89,7 +89,14 @@ def _list_varying(coded: Coded, node: np.void, columns: np.ndarray, out: np.ndar
 
 
 @kernel
-def search_histograms(criterion: Criterion, search: Search, scratch: Scratch, coded: Coded) -> None:
+def search_histograms(
+    criterion: Criterion,
+    search: Search,
+    searched: np.ndarray,
+    scratch: Scratch,
+    coded: Coded,
+    code: LevelCode,
+) -> None:
     for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
@@ -97,7 +104,7 @@ def search_histograms(criterion: Criterion, search: Search, scratch: Scratch, co
         is_kept, size = node["tally"] >= 0, node["stop"] - node["start"]
         table = coded.tallies[node["tally"]] if is_kept else scratch.table
         width = table.shape[1] if is_kept else node["width"]
-        node_sums, columns = fresh_sums(criterion, scratch.sums[NODE_SUMS, :width]), search.columns
+        node_sums, columns = fresh_sums(criterion, scratch.sums[NODE_SUMS, :width]), searched
         if not is_kept:
             sum_node(criterion, node, node_sums)
             if size <= _MOST_SIFTED:
@@ -127,7 +134,7 @@ def search_histograms(criterion: Criterion, search: Search, scratch: Scratch, co
                 has_missing = scratch.order[count - 1] == column["first_bin"] + column["n_bins"] - 1
                 total = node_sums[: 0 if is_kept else len(node_sums)]
                 summed = Summed(table, count, has_missing, coded.levels, coded.bounds, total)
-                search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
+                search_groups(criterion, summed, contest, search, scratch, code.subsets, code.multiway)
             if not is_kept:
                 wipe(criterion, table, scratch.order, count, width)
 

@@ -9,7 +9,7 @@ from splitwood.criteria.vector import Vector
 from splitwood.split.contest import Contest, contest_for, is_settled
 from splitwood.split.groups import Summed, search_groups
 from splitwood.split.histograms import wipe
-from splitwood.split.records import MISSING_ORDER, ORDER_SHIFT, Scratch, Search
+from splitwood.split.records import MISSING_ORDER, ORDER_SHIFT, LevelCode, Scratch, Search
 
 # Absolute error scores a subset at this many of the node's targets: all of them, or evenly spaced ranks.
 GRID_POINTS = 128
@@ -36,34 +36,49 @@ def sum_runs(criterion: Criterion, keys: np.ndarray, first: int, stop: int, scra
 
 @spliced
 def _offer_levels(
-    criterion: Criterion, count: int, has_missing: bool, contest: Contest, search: Search, scratch: Scratch
+    criterion: Criterion,
+    count: int,
+    has_missing: bool,
+    contest: Contest,
+    search: Search,
+    scratch: Scratch,
+    code: LevelCode,
 ) -> None:
     """Searches the levels that are summed in the scratch table, and wipes it."""
     summed = Summed(scratch.table, count, has_missing, scratch.codes, scratch.table, scratch.order_keys[:0])
-    search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
+    search_groups(criterion, summed, contest, search, scratch, code.subsets, code.multiway)
     wipe(criterion, scratch.table, scratch.order, count, contest.width)
 
 
 @kernel
-def search_level_runs(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
+def search_level_runs(
+    criterion: Criterion,
+    search: Search,
+    columns: np.ndarray,
+    scratch: Scratch,
+    keys: np.ndarray,
+    code: LevelCode,
+) -> None:
     for at in search.agenda:
         node = search.nodes[at]
-        for index in range(len(search.columns) * node["is_open"]):
-            column = search.columns[index]
+        for index in range(len(columns) * node["is_open"]):
+            column = columns[index]
             contest, order = contest_for(search, at, column, node["width"]), keys[column["slot"]]
             last = order[node["stop"] - 1] >> ORDER_SHIFT
             if is_settled(contest) or order[node["start"]] >> ORDER_SHIFT == last:
                 continue
             count = sum_runs(criterion, order, node["start"], node["stop"], scratch)
-            _offer_levels(criterion, count, last == MISSING_ORDER, contest, search, scratch)
+            _offer_levels(criterion, count, last == MISSING_ORDER, contest, search, scratch, code)
 
 
 @kernel
 def search_median_levels(
     median: Median,
     search: Search,
+    columns: np.ndarray,
     scratch: Scratch,
     keys: np.ndarray,
+    code: LevelCode,
     on_grid: Vector,
     cell_of_rank: np.ndarray,
 ) -> None:
@@ -74,8 +89,8 @@ def search_median_levels(
         if not node["is_open"]:
             continue
         width = _lay_grid(median, node, grid, on_grid.ends, cell_of_rank)
-        for index in range(len(search.columns)):
-            column = search.columns[index]
+        for index in range(len(columns)):
+            column = columns[index]
             contest, order = contest_for(search, at, column, width), keys[column["slot"]]
             last = order[node["stop"] - 1] >> ORDER_SHIFT
             if is_settled(contest) or order[node["start"]] >> ORDER_SHIFT == last:
@@ -88,7 +103,7 @@ def search_median_levels(
                 )
             for group in range(count):
                 _accumulate_distances(grid, on_grid.ends, scratch.table[group])
-            _offer_levels(on_grid, count, last == MISSING_ORDER, contest, search, scratch)
+            _offer_levels(on_grid, count, last == MISSING_ORDER, contest, search, scratch, code)
 
 
 @inline

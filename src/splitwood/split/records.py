@@ -106,16 +106,19 @@ class Search(NamedTuple):
     """One lane's view of a batch."""
 
     nodes: np.ndarray
-    columns: np.ndarray
     permits: np.ndarray  # (nodes, columns of the table), or empty for no limits
     candidates: np.ndarray  # (lanes, nodes)
     levels: np.ndarray  # (lanes that can hold a level set, entries)
     rules: Rules
     lane: int
     agenda: np.ndarray  # the nodes to search
-    # True, or None to leave the code uncompiled.
-    subsets: bool | None = None  # ordering the levels may not find their best subset
-    multiway: bool | None = None
+
+
+class LevelCode(NamedTuple):
+    """What a search of levels may need: True, or None to leave that code uncompiled."""
+
+    subsets: bool | None  # ordering the levels may not find their best subset
+    multiway: bool | None
 
 
 class Scratch(NamedTuple):

@@ -26,6 +26,7 @@ class Places(NamedTuple):
 def search_sparse(
     criterion: Criterion,
     search: Search,
+    columns: np.ndarray,
     scratch: Scratch,
     keys: np.ndarray,
     places: Places,
@@ -42,7 +43,7 @@ def search_sparse(
             first, column = stop, places.column[keys[stop] >> ORDER_SHIFT]
             while stop < node["key_stop"] and keys[unsigned(stop)] < places.column_stop[column]:
                 stop += 1
-            contest = contest_for(search, at, search.columns[column], width)
+            contest = contest_for(search, at, columns[column], width)
             if is_settled(contest):
                 continue
             count, n_negative = sum_runs(criterion, keys, first, stop, scratch), 0
@@ -63,5 +64,5 @@ def search_sparse(
                 scratch.order[n_negative], bounds[count, 0], bounds[count, 1] = count, 0.0, 0.0
                 count += 1
             summed = Summed(scratch.table, count, has_missing, scratch.codes, bounds, node_sums)
-            search_groups(criterion, summed, contest, search, scratch, search.subsets, search.multiway)
+            search_groups(criterion, summed, contest, search, scratch, None, None)
             wipe(criterion, scratch.table, scratch.order, count, width)

@@ -6,6 +6,7 @@ import numpy as np
 
 from splitwood.compiled import inline, kernel, signed, unsigned
 from splitwood.criteria.protocol import ENTRY_MASK, mass
+from splitwood.intrinsics import on_stack
 from splitwood.split.midpoint import threshold_between
 from splitwood.split.records import MOST_CHILDREN, ORDER_SHIFT, ROUNDING
 from splitwood.split.thresholds import first_missing
@@ -27,15 +28,13 @@ class Routed(NamedTuple):
 
 
 @kernel
-def find_surrogates(
-    tree: Structure, batch: Routed, cells: Cells, most: int, weights: np.ndarray, agenda: np.ndarray
-) -> int:
+def find_surrogates(tree: Structure, batch: Routed, cells: Cells, most: int, agenda: np.ndarray) -> int:
     """Writes each node's surrogates after its question, best first. Returns how many levels they will hold.
 
     Until a surrogate is finished, its `start` is its column's place in the batch, and its `stop` is the
     position of its cut or the number of its levels. Those are left to `write_surrogate_levels`.
     """
-    n_levels, sizes = 0, weights[1]
+    n_levels, weights, sizes = 0, on_stack(MOST_CHILDREN, np.float64), on_stack(MOST_CHILDREN, np.float64)
     for at in agenda:
         node, split = batch.nodes[at], tree.nodes[batch.nodes[at]["id"]]
         if node["n_children"] == 0:
@@ -50,7 +49,7 @@ def find_surrogates(
             present = node["start"], first_missing(order, node["start"], node["stop"])
             agreed, count, position, flipped = 0.0, 0, 0, False
             if column["is_category"]:
-                agreed, count = _assign_levels(batch, order, present, split, weights[0], tree.levels[:0])
+                agreed, count = _assign_levels(batch, order, present, split, weights, tree.levels[:0])
                 if column["many_levels"] and count > 1:  # each level agrees with one of its rows by chance
                     luck = min((count - 1) / (node["effective_rows"] - 1), 1.0)
                     agreed -= (answered - majority) * np.sqrt(luck)
@@ -83,8 +82,9 @@ def _place_threshold(batch: Routed, cells: Cells, question: np.void) -> int:
 
 
 @kernel
-def write_surrogate_levels(tree: Structure, batch: Routed, n_levels: int, weights: np.ndarray) -> None:
+def write_surrogate_levels(tree: Structure, batch: Routed, n_levels: int) -> None:
     """Appends the levels of the categorical surrogates to the `n_levels` that the tree has."""
+    weights = on_stack(MOST_CHILDREN, np.float64)
     for at in range(len(batch.nodes)):
         node, split = batch.nodes[at], tree.nodes[batch.nodes[at]["id"]]
         for place in range(split["question"] + 1, split["question"] + split["n_questions"]):
@@ -95,10 +95,6 @@ def write_surrogate_levels(tree: Structure, batch: Routed, n_levels: int, weight
                 question["start"], question["stop"] = n_levels, n_levels + question["stop"]
                 _assign_levels(batch, order, extent, split, weights, tree.levels[n_levels : question["stop"]])
                 n_levels = question["stop"]
-
-
-def surrogate_scratch() -> np.ndarray:
-    return np.empty((2, MOST_CHILDREN))
 
 
 @inline

@@ -38,7 +38,9 @@ def _subtracts_gaps(
 
 
 @kernel
-def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, keys: np.ndarray) -> None:
+def search_thresholds(
+    criterion: Criterion, search: Search, columns: np.ndarray, scratch: Scratch, keys: np.ndarray
+) -> None:
     for at in search.agenda:
         node = search.nodes[at]
         if not node["is_open"]:
@@ -47,8 +49,8 @@ def search_thresholds(criterion: Criterion, search: Search, scratch: Scratch, ke
         node_sums = fresh_sums(criterion, scratch.sums[NODE_SUMS, :width])
         total = fresh_sums(criterion, scratch.sums[TOTAL_SUMS, :width])
         sum_node(criterion, node, node_sums)
-        for index in range(len(search.columns)):
-            column = search.columns[index]
+        for index in range(len(columns)):
+            column = columns[index]
             contest, order = contest_for(search, at, column, width), keys[column["slot"]]
             if is_settled(contest) or order[start] >> ORDER_SHIFT == order[stop - 1] >> ORDER_SHIFT:
                 continue

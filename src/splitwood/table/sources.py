@@ -227,7 +227,7 @@ def _of_pandas(series: Any, label: str) -> Values:
 
 
 def _of_polars(series: Any, label: str) -> Values:
-    dtype = str(series.dtype)
+    dtype = type(series.dtype).__name__
     if dtype in ("Float32", "Float64") or (dtype in ("Int32", "Int64") and not series.null_count()):
         return of_array(series.to_numpy(), label)  # the common types, without the cost of Arrow's objects
     if dtype in ("Object", "Int128", "UInt128"):  # Arrow has no such types
