@@ -1,13 +1,22 @@
 """Gini, entropy and misclassification, as weight times impurity."""
 
+from functools import cache
+
 import numpy as np
 
 from splitwood.compiled import inline, unsigned
 from splitwood.criteria.protocol import ENTROPY, GINI
 
-# n log2 n for whole counts. Larger nodes evaluate too few cuts for a logarithm to matter.
-N_LOG_N = np.arange(4096) * np.log2(np.maximum(np.arange(4096), 1))
-N_LOG_N.flags.writeable = False
+
+@cache
+def n_log_n(size: int) -> np.ndarray:
+    """n log2 n for the whole counts below `size`."""
+    table = np.arange(size) * np.log2(np.maximum(np.arange(size), 1))
+    table.flags.writeable = False
+    return table
+
+
+N_LOG_N = n_log_n(4096)  # it is compiled into the kernels, so it is short
 LN2 = float(np.log(2))
 
 

@@ -13,6 +13,7 @@ from splitwood.criteria.protocol import ENTROPY, ENTRY_MASK, ERRORS, GINI, LEAP,
 from splitwood.intrinsics import add_pair
 
 _COUNT_BITS = LEAP.bit_length()  # a leap counts all its classes in one integer
+_MOST_CANCELLED = 2.0**10  # where a difference is a smaller part of its terms, it has too few digits
 
 
 @inline
@@ -31,14 +32,13 @@ class Classes(NamedTuple):
     measure: int
     from_the_right: bool
     scratch: np.ndarray  # (slots, 2): the screen's scale for each class, and that times its total
+    n_log_n: np.ndarray  # for entropy without masses, and else empty
 
     def full_width(self) -> int:
         return len(self.scratch)
 
     def for_entries(self, rows: np.ndarray, masses: np.ndarray | None, nodes: np.ndarray) -> "Classes":
-        return Classes(
-            np.empty(len(rows), np.uint32), masses, self.measure, self.from_the_right, self.scratch
-        )
+        return Classes(np.empty(len(rows), np.uint32), masses, *self[2:])
 
     def settle(self, source: "Classes", rows: np.ndarray, node: np.void, room: Any) -> bool:
         shares, sums = room[0][0], room[1]
@@ -80,6 +80,12 @@ class Classes(NamedTuple):
         sums[0], sums[1] = node["weight"], node["n_rows"]
 
     def loss(self, sums: np.ndarray) -> float:
+        if self.masses is None and sums[0] < len(self.n_log_n):
+            result = whole = self.n_log_n[unsigned(signed(sums[0]))]
+            for slot in range(unsigned(2), unsigned(len(sums))):
+                result -= self.n_log_n[unsigned(signed(sums[slot]))]
+            if result * _MOST_CANCELLED > whole:
+                return result
         return class_loss(self.measure, self.masses, sums, 2, len(sums))
 
     def tiebreak(self, sums: np.ndarray) -> float:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from splitwood.criteria.class_losses import n_log_n
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.custom import CompiledLoss, Loss, compile_loss
 from splitwood.criteria.mean import Mean
@@ -30,6 +31,8 @@ NUMBER_MEASURES = {
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
 _WIDE_TERMS = 1e12  # the same for a Loss: a term's total over one row's
+
+_MOST_TABULATED = 2**18  # rows; larger nodes score too few cuts for a logarithm to matter
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,8 @@ class Objective:
             if n_values == 2 and not wide:
                 return TwoClasses(self.targets[:, 0].astype(np.uint8), masses, self.measure)
             slots = self.targets[:, 0].astype(np.uint32) + np.uint32(2)
-            return Classes(slots, masses, self.measure, wide, np.empty((2 + n_values, 2)))
+            table = n_log_n(_MOST_TABULATED if self.measure == ENTROPY and masses is None else 0)
+            return Classes(slots, masses, self.measure, wide, np.empty((2 + n_values, 2)), table)
         return self._vector(wide)
 
     def _masses(self) -> np.ndarray:
