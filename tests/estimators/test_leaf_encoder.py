@@ -34,6 +34,7 @@ def test_a_divided_row_is_spread_over_its_leaves(data):
     encoder = sw.LeafEncoder(sw.DecisionTreeRegressor(max_leaf_nodes=20, missing="fractional")).fit(*data)
     regions, values = encoder.transform(data[0]), [rule.prediction for rule in encoder.tree_.rules()]
     assert regions.nnz > 400
+    assert regions.has_canonical_format
     np.testing.assert_allclose(regions @ values, encoder.tree_.predict(data[0]), atol=1e-12)
 
 

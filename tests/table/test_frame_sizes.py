@@ -66,3 +66,16 @@ def test_a_few_rows_of_mixed_numbers_predict_as_many_do(library, n_rows):
             np.testing.assert_array_equal(model.predict(convert(given)), expected[start : start + n_rows])
     with pytest.raises(ValueError, match="'flag' held booleans"):
         model.predict(convert(rows.assign(flag=2)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "order", "is_copied"),
+    [("i8", "C", False), ("u8", "F", False), ("i1", "C", False), (">i4", "C", True)],
+)
+def test_a_large_array_of_integers_predicts_as_its_floats_do(dtype, order, is_copied):
+    random, limits = np.random.default_rng(0), np.iinfo(dtype)
+    X = random.integers(limits.min, limits.max, (N_ROWS, 5), np.dtype(dtype).type).astype(dtype, order)
+    model = sw.DecisionTreeRegressor().fit(X[:300].astype(float), random.normal(size=300))
+    assert np.shares_memory(model.model_.cells_to_walk(X).flat, X) != is_copied
+    for rows in X, X[::-1]:
+        np.testing.assert_array_equal(model.predict(rows), model.predict(rows.astype(float)))

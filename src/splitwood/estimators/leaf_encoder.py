@@ -48,7 +48,9 @@ class LeafEncoder(TransformerMixin, BaseEstimator):
             with Workers(self.tree_.n_jobs) as workers:
                 leaves = apply(tree, cells, workers)
             start, shares = np.arange(cells.n_rows + 1), np.ones(cells.n_rows)
-        return csr_matrix((shares, self._columns[leaves], start), shape=(cells.n_rows, len(self.leaves_)))
+        matrix = csr_matrix((shares, self._columns[leaves], start), shape=(cells.n_rows, len(self.leaves_)))
+        matrix.sort_indices()
+        return matrix
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The rules. `input_features` names the columns, if those at fit had no names."""

@@ -12,7 +12,10 @@ _READS_PER_LINE = 3  # in the time that memory takes to send a cache line
 
 
 class DenseCells(NamedTuple):
-    """float32 or float64 cells in any layout. One flat array keeps every layout one compiled type."""
+    """Cells in any layout. One flat array keeps every layout one compiled type.
+
+    They are float32 or float64. Only predicting also takes integers.
+    """
 
     flat: np.ndarray
     row_step: int
@@ -109,7 +112,7 @@ def read_block(cells: DenseCells, rows: np.ndarray, column: int, out: np.ndarray
 
 
 def dense_cells(matrix: np.ndarray) -> DenseCells:
-    """Cells over a rows-by-columns matrix of floats, with no copy where it is contiguous."""
+    """Cells over a rows-by-columns matrix, with no copy where it is contiguous."""
     n_rows, n_columns = matrix.shape
     by_rows = matrix.flags.c_contiguous or (
         matrix.strides[0] > matrix.strides[1] and not matrix.flags.fortran

@@ -46,12 +46,14 @@ def apply_schema(schema: Schema, X: Any, used: np.ndarray) -> Cells:
 
 
 def read_rows(schema: Schema, X: Any, used: np.ndarray, may_be_loose: bool) -> Cells | LooseColumns:
-    """The same, where a large frame may stay in its columns."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and schema.is_plain:
-        n_rows, n_columns = X.shape
-        if n_columns == len(schema.columns):  # the commonest call, which may be made a row at a time
-            check_shape(n_rows, n_columns)
+    """The same, where a large frame may stay in its columns, and a large array may stay integers."""
+    if type(X) is np.ndarray and X.ndim == 2 and schema.is_plain and X.shape[1] == len(schema.columns):
+        check_shape(*X.shape)
+        if X.dtype.kind == "f":  # the commonest call, which may be made a row at a time
             return dense_cells(as_floats(X))
+        is_readable = X.dtype.kind in "iu" and X.dtype.isnative and X.flags.aligned
+        if is_readable and may_be_loose and len(X) > _MOST_COPIED_WHOLE:
+            return dense_cells(X)
     wanted = used.tolist()
     if is_sparse(X):
         return _apply_sparse(schema, X, wanted)

@@ -77,7 +77,8 @@ class Model:
 
 def commonest(shares: np.ndarray) -> np.ndarray:
     """The position of the predicted class, along the last axis."""
-    return (shares >= shares.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
+    most = np.asfortranarray(shares).max(axis=-1, keepdims=True)  # NumPy is slow along short rows
+    return (shares >= most - TIE).argmax(axis=-1)
 
 
 def as_model(fitted: Any) -> Model:
