@@ -43,6 +43,16 @@ def test_past_twelve_levels_the_subset_is_nearly_the_best(criterion):
     assert tree.nodes["gain"][0] * tree.impurity[0] * w.sum() >= 0.98 * best
 
 
+@pytest.mark.parametrize("n_rows", [300, 4000])
+@pytest.mark.parametrize("choices", [[*"abcdefghijkl"], [*"abcdefghijk", None], [*"abcdefghijkl", None]])
+def test_near_twelve_levels_those_with_no_weight_change_nothing(choices, n_rows):
+    random = np.random.default_rng(0)
+    X, y = levels([*random.choice(choices, n_rows), *"vwxyz"]), random.integers(0, 5, n_rows + 5)
+    alone = sw.DecisionTreeClassifier().fit(X[:n_rows], y[:n_rows])
+    with_more = sw.DecisionTreeClassifier().fit(X, y, np.arange(len(y)) < n_rows)
+    np.testing.assert_array_equal(alone.apply(X), with_more.apply(X))
+
+
 def test_levels_are_matched_by_value_and_not_by_code():
     X = levels("abcabc").astype("category")
     model = sw.DecisionTreeRegressor().fit(X, [1, 2, 3, 1, 2, 3])

@@ -17,6 +17,7 @@ from splitwood.split.level_runs import GRID_POINTS, search_level_runs, search_me
 from splitwood.split.records import (
     CANDIDATE,
     COLUMN,
+    MOST_LEVELS_TRIED_IN_FULL,
     N_SUMS,
     LevelCode,
     Rules,
@@ -60,10 +61,11 @@ def new_found(
     return Found(blank_records((n_lanes, shape[0]), CANDIDATE), np.empty((n_pools, shape[1]), LEVEL))
 
 
-def level_code(criterion: Criterion, multiway: bool, n_categories: int) -> LevelCode:
-    if not n_categories:
-        return LevelCode(None, None)
-    return LevelCode(None if hasattr(criterion, "fixed_widths") else True, multiway or None)
+def level_code(criterion: Criterion, multiway: bool, most_groups: int) -> LevelCode:
+    """`most_groups` counts the levels of any category column and its missing cells; 0 if there is none."""
+    subsets = most_groups > 0 and not hasattr(criterion, "fixed_widths")
+    needs = subsets, subsets and most_groups > MOST_LEVELS_TRIED_IN_FULL, multiway and most_groups > 0
+    return LevelCode(*[True if is_needed else None for is_needed in needs])
 
 
 def _share_of(columns: np.ndarray, part: int, n_parts: int) -> np.ndarray:
@@ -85,7 +87,7 @@ class Searcher:
         self._layout, self._n_rows, self._width = layout, n_rows, source.full_width()
         self._is_wanted = "axis" in options.predicates  # or else only linear and distance questions are
         self.n_categories = int(np.count_nonzero(layout.columns["is_category"])) if layout.most_levels else 0
-        self._code = level_code(source, options.multiway, self.n_categories)
+        self._code = level_code(source, options.multiway, layout.most_levels and layout.most_levels + 1)
         self._n_groups = max(layout.most_levels, len(layout.bins.levels) if layout.bins else 0)
         if layout.sparse is not None:
             self._n_groups = layout.sparse.most_places

@@ -34,11 +34,12 @@ def search_groups(
     search: Search,
     scratch: Scratch,
     subsets: bool | None,
+    many_subsets: bool | None,
     multiway: bool | None,
 ) -> None:
     """Offers the column's splits to the node.
 
-    The last two are a `LevelCode`. Numba drops the code behind an argument that is None, but not a field.
+    The last three are a `LevelCode`. Numba drops the code behind an argument that is None, but not a field.
     """
     n_present = summed.size - summed.has_missing
     count = summed.size if contest.rules.learns_missing else n_present
@@ -65,7 +66,7 @@ def search_groups(
         if slot or contest.permit:
             _order_levels(groups, count, slot, contest, scratch.order_keys)
     if subsets is not None and is_category and not (slot or contest.permit):
-        cut = best_subset(criterion, groups, count, contest, scratch, cut)
+        cut = best_subset(criterion, groups, count, contest, scratch, cut, many_subsets)
     else:
         cut = scan(criterion, groups, run, total, contest, scratch, cut)
     best = contest.best

@@ -134,7 +134,16 @@ def search_histograms(
                 has_missing = scratch.order[count - 1] == column["first_bin"] + column["n_bins"] - 1
                 total = node_sums[: 0 if is_kept else len(node_sums)]
                 summed = Summed(table, count, has_missing, coded.levels, coded.bounds, total)
-                search_groups(criterion, summed, contest, search, scratch, code.subsets, code.multiway)
+                search_groups(
+                    criterion,
+                    summed,
+                    contest,
+                    search,
+                    scratch,
+                    code.subsets,
+                    code.many_subsets,
+                    code.multiway,
+                )
             if not is_kept:
                 wipe(criterion, table, scratch.order, count, width)
 

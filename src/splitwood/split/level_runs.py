@@ -46,7 +46,7 @@ def _offer_levels(
 ) -> None:
     """Searches the levels that are summed in the scratch table, and wipes it."""
     summed = Summed(scratch.table, count, has_missing, scratch.codes, scratch.table, scratch.order_keys[:0])
-    search_groups(criterion, summed, contest, search, scratch, code.subsets, code.multiway)
+    search_groups(criterion, summed, contest, search, scratch, code.subsets, code.many_subsets, code.multiway)
     wipe(criterion, scratch.table, scratch.order, count, contest.width)
 
 

@@ -118,6 +118,7 @@ class LevelCode(NamedTuple):
     """What a search of levels may need: True, or None to leave that code uncompiled."""
 
     subsets: bool | None  # ordering the levels may not find their best subset
+    many_subsets: bool | None  # and there may be too many to try them all
     multiway: bool | None
 
 

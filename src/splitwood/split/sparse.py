@@ -64,5 +64,5 @@ def search_sparse(
                 scratch.order[n_negative], bounds[count, 0], bounds[count, 1] = count, 0.0, 0.0
                 count += 1
             summed = Summed(scratch.table, count, has_missing, scratch.codes, bounds, node_sums)
-            search_groups(criterion, summed, contest, search, scratch, None, None)
+            search_groups(criterion, summed, contest, search, scratch, None, None, None)
             wipe(criterion, scratch.table, scratch.order, count, width)

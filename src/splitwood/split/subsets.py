@@ -34,18 +34,24 @@ def could_beat(
 
 @subroutine
 def best_subset(
-    criterion: Criterion, groups: Groups, count: int, contest: Contest, scratch: Scratch, rival: Cut
+    criterion: Criterion,
+    groups: Groups,
+    count: int,
+    contest: Contest,
+    scratch: Scratch,
+    rival: Cut,
+    many: bool | None,
 ) -> Cut:
     """The subset that beats `rival`, put first in `groups.order`; or `rival` itself.
 
-    `scratch.order_keys` holds what `could_beat` left there.
+    `scratch.order_keys` holds what `could_beat` left there. `many` is `LevelCode.many_subsets`.
     """
     whole = _side(criterion, scratch.sums[TOTAL_SUMS, : contest.width])
-    if count <= MOST_LEVELS_TRIED_IN_FULL:
-        cut = _try_all(criterion, groups, count, whole, contest, scratch, rival.gain)
-    else:
+    if many is not None and count > MOST_LEVELS_TRIED_IN_FULL:
         _order_by_principal_component(groups, count, contest.width, scratch)
         cut = _improve_by_moves(criterion, groups, count, whole, contest, scratch)
+    else:
+        cut = _try_all(criterion, groups, count, whole, contest, scratch, rival.gain)
     earlier_column = contest.column["column"] < contest.best["column"]
     if not beats(cut.gain, cut.tiebreak, rival, ROUNDING * contest.node["loss"], earlier_column):
         return rival
