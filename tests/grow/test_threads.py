@@ -42,6 +42,19 @@ def test_threads_never_change_the_tree(criterion, settings, eager_threads):
         np.testing.assert_array_equal(other.predict(frame), one.predict(frame))
 
 
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_of_light_rows_does_not_favour_a_threads_columns(criterion, seed, monkeypatch):
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr("splitwood.grow.searches.even_parts", lambda nodes, agenda, n: ([agenda], 1.0))
+    random = np.random.default_rng(seed)
+    X, noise = random.normal(size=(400, 6)), random.normal(size=400)
+    weights = np.where(random.random(400) < 0.1, 1 / 9e5, 1) * random.uniform(0.95, 1, 400)
+    y = X[:, 0] + noise if criterion == "squared_error" else X[:, 0] + noise > 0
+    one, three = (tree_for(criterion, n_jobs=n_jobs).fit(X, y, weights).tree_ for n_jobs in (1, 3))
+    np.testing.assert_array_equal(one.feature, three.feature)
+
+
 def _default_count():
     return threads.Workers(None).count
 

@@ -63,7 +63,7 @@ def _most_gain(targets: np.ndarray, masses: np.ndarray | None, node: np.void) ->
             own = mass(masses, entry)[0] * (targets[entry] <= targets[last])
             weight, low = weight + own, low + own * targets[entry]
         excess, rest = low - node["total"] * (weight / node["weight"]), node["weight"] - weight
-        most = max(most, excess * excess / (weight * max(rest, node["weight"] * 2.0**-40)))
+        most = max(most, excess * excess / (weight * max(rest, node["weight"] * 2.0**-46)))
     return most * node["weight"]
 
 

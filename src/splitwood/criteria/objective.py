@@ -30,6 +30,7 @@ NUMBER_MEASURES = {
 
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
+_WIDEST_STRAY = 1e13  # the total over one stray row's weight
 _WIDE_TERMS = 1e12  # the same for a Loss: a term's total over one row's
 
 _MOST_TABULATED = 2**18  # rows; larger nodes score too few cuts for a logarithm to matter
@@ -108,7 +109,12 @@ class Objective:
 
 
 def is_wide(weights: np.ndarray) -> bool:
-    return bool(weights.max() > _WIDE_WEIGHTS * weights.min(initial=np.inf, where=weights > 0))
+    """A few stray light rows, which any large sample has, do not count while the total still shows them."""
+    lightest, light = weights.min(initial=np.inf, where=weights > 0), weights.max() / _WIDE_WEIGHTS
+    if lightest >= light:
+        return False
+    n_light = np.count_nonzero((weights > 0) & (weights < light))
+    return bool(n_light > np.count_nonzero(weights) / 1000 or weights.sum() > _WIDEST_STRAY * lightest)
 
 
 def _are_swamped(terms: np.ndarray) -> bool:
