@@ -44,7 +44,8 @@ def fastest_peer():
 
 
 def squared_error():
-    for table in inputs.numbers(5000, 10, seed=2), inputs.numbers(100_000), inputs.numbers(1_000_000, seed=1):
+    for shape in (5000, 10, 2), (50_000, 10, 3), (100_000, 28, 0), (1_000_000, 28, 1):
+        table = inputs.numbers(*shape)
         for depth in 8, None:
             yield fit_row(f"squared error, {shape_of(table, depth)}", 12, table, max_depth=depth)
 
@@ -56,7 +57,9 @@ def other_inputs():
             np.random.default_rng(seed).uniform(0.5, 2, n_rows),
         )
         shape = shape_of(table)
-        yield fit_row(f"7 classes, {shape}", 12, inputs.classes(n_rows, n_columns, 7, seed))
+        seven = inputs.classes(n_rows, n_columns, 7, seed)
+        yield fit_row(f"7 classes, {shape}", 12, seven)
+        yield fit_row(f"7 classes, entropy, {shape}", 12, seven, criterion="entropy")
         yield fit_row(f"entropy, {shape}", 12, table, criterion="entropy")
         yield fit_row(f"weights, {shape}", 12, table, weights)
         yield fit_row(f"15% gaps, {shape}", 12, inputs.with_gaps(table))
@@ -67,6 +70,8 @@ def other_inputs():
         yield fit_row(f"random splitter, {shape}", 1, table, splitter="random")
         yield fit_row(f'max_features="sqrt", {shape}', 1, table, max_features="sqrt")
         yield fit_row(f"32 leaves, {shape}", 1, table, max_leaf_nodes=32)
+    weights = np.random.default_rng(0).exponential(size=300_000)
+    yield fit_row("exponential weights, 300,000 x 16", 12, inputs.classes(300_000, 16, seed=2), weights)
     yield fit_row("wide, 3,000 x 1,500", 12, inputs.classes(3000, 1500))
     for table in inputs.mostly_zeros(20_000, 1000), inputs.mostly_zeros(5000, 10_000, seed=1):
         yield fit_row(f"sparse, 1% filled, {shape_of(table)}", 2, table)
@@ -150,6 +155,7 @@ def predict():
     others = [(method, 100_000, 1) for method in ("predict_proba", "decision_path")]
     yield from _predict_rows("array", (X, y), [many, one, *others])
     yield from _predict_rows("array with 15% gaps", inputs.with_gaps((X, y)), [many])
+    yield from _predict_rows("array of integers", ((10 * X).astype(int), y), [many])
     wide = inputs.classes(1_000_000, 80, seed=1, dtype=np.float64)
     yield from _predict_rows("float64 array of 80 columns", wide, [many])
     frame = pd.DataFrame(X.astype(np.float64)).add_prefix("x")
