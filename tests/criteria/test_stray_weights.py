@@ -21,6 +21,14 @@ def test_which_weights_are_wide(n_light, weight, expected):
     assert is_wide(weights_with(n_light, weight)) == expected
 
 
+@pytest.mark.parametrize("criterion", ["gini", "misclassification"])
+def test_a_light_row_of_either_class_costs_as_many_leaves(criterion):
+    X, weights = np.random.default_rng(1).normal(size=(6000, 3)), weights_with(4, 1e-7)
+    y = (X[:, 0] > 0) ^ (np.arange(6000) < 4)
+    one, other = (tree_for(criterion).fit(X, labels, weights) for labels in (y, ~y))
+    assert same_partition(one.apply(X), other.apply(X))
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_the_rows_are_parted_as_by_the_exact_sums(criterion, decimals, monkeypatch):

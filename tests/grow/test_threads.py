@@ -55,6 +55,26 @@ def test_rounding_of_light_rows_does_not_favour_a_threads_columns(criterion, see
     np.testing.assert_array_equal(one.feature, three.feature)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("light", [2e-6, 5e-7, 1e-8])
+@pytest.mark.parametrize("max_features", [None, 2])
+def test_near_ties_between_threads_columns_fall_as_on_one_thread(
+    n_classes, light, max_features, eager_threads
+):
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        X, weights = random.normal(size=(4000, 4)), random.uniform(0.1, 1, 4000)
+        y = (X[:, 0] > 0) + (n_classes - 2) * (X[:, 0] > 1)
+        y[:4], weights[:4] = y[:4] == 0, light  # each is all the loss of a large node
+        one, three = (
+            tree_for("gini", n_jobs=n_jobs, max_features=max_features, random_state=0)
+            .fit(X, y, weights)
+            .tree_
+            for n_jobs in (1, 3)
+        )
+        np.testing.assert_array_equal(one.questions, three.questions)
+
+
 def _default_count():
     return threads.Workers(None).count
 

@@ -23,6 +23,7 @@ from splitwood.criteria.protocol import (
 
 # In a node this small, one of the first few columns tends to reach the best split that any could.
 _MOST_BOUNDED = 8
+WIDEST_STRAY = 1e13  # the most that the total weight may be over one row's
 
 
 @inline
@@ -63,7 +64,7 @@ def _most_gain(targets: np.ndarray, masses: np.ndarray | None, node: np.void) ->
             own = mass(masses, entry)[0] * (targets[entry] <= targets[last])
             weight, low = weight + own, low + own * targets[entry]
         excess, rest = low - node["total"] * (weight / node["weight"]), node["weight"] - weight
-        most = max(most, excess * excess / (weight * max(rest, node["weight"] * 2.0**-46)))
+        most = max(most, excess * excess / (weight * max(rest, node["weight"] * (0.1 / WIDEST_STRAY))))
     return most * node["weight"]
 
 

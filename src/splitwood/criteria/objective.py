@@ -8,7 +8,7 @@ import numpy as np
 from splitwood.criteria.class_losses import n_log_n
 from splitwood.criteria.classes import Classes
 from splitwood.criteria.custom import CompiledLoss, Loss, compile_loss
-from splitwood.criteria.mean import Mean
+from splitwood.criteria.mean import WIDEST_STRAY, Mean
 from splitwood.criteria.median import Median
 from splitwood.criteria.protocol import ABSOLUTE, CUSTOM, ENTROPY, ERRORS, GINI, POISSON, SQUARED, Criterion
 from splitwood.criteria.two_classes import TwoClasses
@@ -30,7 +30,7 @@ NUMBER_MEASURES = {
 
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
-_WIDEST_STRAY = 1e13  # the total over one stray row's weight
+_MOST_STRAYS = 0.001  # of the rows
 _WIDE_TERMS = 1e12  # the same for a Loss: a term's total over one row's
 
 _MOST_TABULATED = 2**18  # rows; larger nodes score too few cuts for a logarithm to matter
@@ -70,7 +70,8 @@ class Objective:
             targets = np.require(self.targets[:, 0], np.float64, ["C", "W"])
             return Mean(targets, masses, float(np.average(targets, weights=self.weights)))
         if n_outputs == 1 and self.measure in (GINI, ENTROPY, ERRORS):
-            if n_values == 2 and not wide:
+            # TwoClasses finds the first class by subtraction, which loses even a stray light row.
+            if n_values == 2 and not wide and not len(_light_weights(self.weights)):
                 return TwoClasses(self.targets[:, 0].astype(np.uint8), masses, self.measure)
             slots = self.targets[:, 0].astype(np.uint32) + np.uint32(2)
             table = n_log_n(_MOST_TABULATED if self.measure == ENTROPY and masses is None else 0)
@@ -108,13 +109,20 @@ class Objective:
         )
 
 
+def _light_weights(weights: np.ndarray | None) -> np.ndarray:
+    return (
+        np.zeros(0) if weights is None else weights[(weights > 0) & (weights < weights.max() / _WIDE_WEIGHTS)]
+    )
+
+
 def is_wide(weights: np.ndarray) -> bool:
-    """A few stray light rows, which any large sample has, do not count while the total still shows them."""
-    lightest, light = weights.min(initial=np.inf, where=weights > 0), weights.max() / _WIDE_WEIGHTS
-    if lightest >= light:
+    """Whether light rows go beyond the few strays that any large sample has, and its total still shows."""
+    light = _light_weights(weights)
+    if not len(light):
         return False
-    n_light = np.count_nonzero((weights > 0) & (weights < light))
-    return bool(n_light > np.count_nonzero(weights) / 1000 or weights.sum() > _WIDEST_STRAY * lightest)
+    return bool(
+        len(light) > _MOST_STRAYS * np.count_nonzero(weights) or weights.sum() > WIDEST_STRAY * light.min()
+    )
 
 
 def _are_swamped(terms: np.ndarray) -> bool:

@@ -96,7 +96,7 @@ def check_for_dask(given: Mapping[str, Any], groups: Any = None) -> None:
 
 
 def _extremes(found: Survey, factors: list[np.ndarray], criterion: str | Loss) -> Objective:
-    """An objective on two rows, from which the same units and criterion follow as from all of them."""
+    """An objective on two rows, which gives the same units as all of them, and a safe criterion."""
     weights = found.weight_range
     for by_class, counts in zip(factors, found.class_counts, strict=False):
         if not len(used := by_class[(counts > 0) & (by_class > 0)]):

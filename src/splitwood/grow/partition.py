@@ -37,8 +37,8 @@ class Family(NamedTuple):
     children: np.ndarray
 
 
-# What most parents' keys need, in a form that is quick to read again for each column. The rest are listed
-# in `other`.
+# What most parents' keys need, in a form that is quick to read again for each column. `other` is a second
+# list, of the places of the other parents, which shares the array to spare an allocation for each level.
 HALVING = np.dtype(
     [(name, np.uint64) for name in ("first", "stop", "to_left", "to_right", "first_right", "other")]
 )

@@ -31,6 +31,7 @@ from splitwood.threads import Workers
 from splitwood.tree.records import LEVEL
 
 _GRID_CELLS = 2**24  # bounds the table of a column with very many levels
+_CLOSE = 2.0**-20  # of a node's loss
 
 Forms = tuple[SortedKeys | None, Coded | None]  # of a batch, as far as its layout has them
 
@@ -74,6 +75,16 @@ def _share_of(columns: np.ndarray, part: int, n_parts: int) -> np.ndarray:
         if n_parts == 1
         else columns[len(columns) * part // n_parts : len(columns) * (part + 1) // n_parts]
     )
+
+
+def _close_calls(search: Search, n_lanes: int) -> np.ndarray:
+    """The nodes whose two best lanes gain almost the same. One lane must search those again.
+
+    Ties are within a tolerance, so among near ties the winner depends on the order of comparing them.
+    """
+    offers = search.candidates[:n_lanes, search.agenda]
+    *_, second, best = np.sort(np.where(offers["n_children"] > 0, offers["gain"], -np.inf), axis=0)
+    return search.agenda[second > best - _CLOSE * search.nodes["loss"][search.agenda]]
 
 
 class Searcher:
@@ -121,6 +132,9 @@ class Searcher:
             self._run_share,
             [(for_worker(criterion), share, forms, thread, n_lanes) for thread, share in enumerate(shares)],
         )
+        if n_lanes > 1 and not search.rules.by_ratio and len(close := _close_calls(search, n_lanes)):
+            search.candidates[:n_lanes, close] = np.zeros((), CANDIDATE)
+            self._run_share(criterion, search._replace(agenda=close), forms, 0, 1)
 
     def _run_share(
         self, criterion: Criterion, search: Search, forms: Forms, thread: int, n_lanes: int

@@ -49,7 +49,7 @@ def contest_for(search: Search, at: int, column: np.void, width: int) -> Contest
 
 
 @inline
-def _most_gain(contest: Contest) -> float:
+def _gain_cap(contest: Contest) -> float:
     # The other missing rules score only the rows that answer, and those may part better than all do.
     return contest.node["loss"] - (contest.node["least_loss"] if contest.rules.learns_missing else 0.0)
 
@@ -58,7 +58,7 @@ def _most_gain(contest: Contest) -> float:
 def is_settled(contest: Contest) -> bool:
     """Whether an earlier column already gains all that any split could."""
     best = contest.best
-    perfect = best["gain"] >= _most_gain(contest) - ROUNDING / 2 * contest.node["loss"]
+    perfect = best["gain"] >= _gain_cap(contest) - ROUNDING / 2 * contest.node["loss"]
     perfect &= contest.rules.measure != ERRORS  # a later column may still win on the tiebreak
     return contest.permit < 0 or (
         perfect and best["n_children"] > 0 and best["column"] < contest.column["column"]
@@ -107,8 +107,8 @@ def gains(contest: Contest, whole: Side, left: Side, right: Side) -> tuple[float
         legal &= contest.column["direction"] * (left[4] - right[4]) <= slack
         legal &= node["centre"] + min(left[4], right[4]) >= node["lower"] - slack
         legal &= node["centre"] + max(left[4], right[4]) <= node["upper"] + slack
-    # Rounding must not lift a gain past the most, or a thread's lane could beat one that `is_settled`.
-    gain, most = whole[2] - left[2] - right[2], _most_gain(contest)
+    # Rounding must not lift a gain past the most possible, where it would beat an earlier column's.
+    gain, most = whole[2] - left[2] - right[2], _gain_cap(contest)
     gain = most if gain > most else gain
     return gain if legal else -np.inf, whole[3] - left[3] - right[3]
 
