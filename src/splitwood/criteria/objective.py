@@ -30,8 +30,8 @@ NUMBER_MEASURES = {
 
 # Past this ratio of weights, total minus left loses the small ones.
 _WIDE_WEIGHTS = 1e6
-_MOST_STRAYS = 0.001  # of the rows
 _WIDE_TERMS = 1e12  # the same for a Loss: a term's total over one row's
+_MOST_STRAYS = 0.001  # the share of the rows that may be lighter all the same
 
 _MOST_TABULATED = 2**18  # rows; larger nodes score too few cuts for a logarithm to matter
 
@@ -62,7 +62,8 @@ class Objective:
     def criterion(self) -> Criterion:
         """The fastest criterion that is exact for these rows, with a target for each row."""
         n_outputs, n_values = self.value_shape
-        wide = self.wide or (self.weights is not None and is_wide(self.weights))
+        light = np.zeros(0) if self.weights is None else _light_weights(self.weights)
+        wide = self.wide or (self.weights is not None and len(light) > 0 and is_wide(self.weights))
         if self.measure == ABSOLUTE:
             return Median.of_rows(self.targets, self._masses())
         masses = self._masses() if self.weights is not None or self.divides else None
@@ -71,7 +72,7 @@ class Objective:
             return Mean(targets, masses, float(np.average(targets, weights=self.weights)))
         if n_outputs == 1 and self.measure in (GINI, ENTROPY, ERRORS):
             # TwoClasses finds the first class by subtraction, which loses even a stray light row.
-            if n_values == 2 and not wide and not len(_light_weights(self.weights)):
+            if n_values == 2 and not wide and not len(light):
                 return TwoClasses(self.targets[:, 0].astype(np.uint8), masses, self.measure)
             slots = self.targets[:, 0].astype(np.uint32) + np.uint32(2)
             table = n_log_n(_MOST_TABULATED if self.measure == ENTROPY and masses is None else 0)
@@ -109,20 +110,15 @@ class Objective:
         )
 
 
-def _light_weights(weights: np.ndarray | None) -> np.ndarray:
-    return (
-        np.zeros(0) if weights is None else weights[(weights > 0) & (weights < weights.max() / _WIDE_WEIGHTS)]
-    )
+def _light_weights(weights: np.ndarray) -> np.ndarray:
+    return weights[(weights > 0) & (weights < weights.max() / _WIDE_WEIGHTS)]
 
 
 def is_wide(weights: np.ndarray) -> bool:
     """Whether light rows go beyond the few strays that any large sample has, and its total still shows."""
     light = _light_weights(weights)
-    if not len(light):
-        return False
-    return bool(
-        len(light) > _MOST_STRAYS * np.count_nonzero(weights) or weights.sum() > WIDEST_STRAY * light.min()
-    )
+    are_many = len(light) > _MOST_STRAYS * np.count_nonzero(weights)
+    return bool(are_many or weights.sum() > WIDEST_STRAY * light.min(initial=np.inf))
 
 
 def _are_swamped(terms: np.ndarray) -> bool:

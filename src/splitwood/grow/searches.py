@@ -70,11 +70,9 @@ def level_code(criterion: Criterion, multiway: bool, most_groups: int) -> LevelC
 
 
 def _share_of(columns: np.ndarray, part: int, n_parts: int) -> np.ndarray:
-    return (
-        columns
-        if n_parts == 1
-        else columns[len(columns) * part // n_parts : len(columns) * (part + 1) // n_parts]
-    )
+    if n_parts == 1:
+        return columns
+    return columns[len(columns) * part // n_parts : len(columns) * (part + 1) // n_parts]
 
 
 def _close_calls(search: Search, n_lanes: int) -> np.ndarray:
