@@ -57,11 +57,6 @@ class Setting:
         return max(1, self.most_bytes // histogram_bytes(self.objective, self.bins))
 
     @cached_property
-    def most_groups(self) -> int:
-        """The bins of the largest category column."""
-        return int(self.bins.columns["n_bins"].max(initial=0, where=self.bins.columns["is_category"]))
-
-    @cached_property
     def scratch(self) -> Scratch:
         return new_scratch(self.criterion.full_width(), int(self.bins.columns["n_bins"].max()), 0)
 
@@ -126,7 +121,7 @@ class Level:
         self._histograms = self._fresh(sums, np.arange(len(nodes)))
         self._subtract(sums)
         # The search writes a node's levels from its `start`.
-        room = np.minimum(nodes["n_rows"], self.setting.most_groups)
+        room = np.minimum(nodes["n_rows"], self.setting.bins.most_groups)
         nodes["stop"] = np.cumsum(room * nodes["is_open"])
         nodes["start"] = nodes["stop"] - room * nodes["is_open"]
 
@@ -157,7 +152,7 @@ class Level:
         nodes, columns, rules = self.nodes, self.setting.bins.columns, self.growth.rules
         n_categories = int(columns["is_category"].sum())
         found = earlier or new_found((len(nodes), nodes["stop"][-1]), rules, len(columns), n_categories, 1)
-        code = level_code(self.setting.criterion, rules.multiway, self.setting.most_groups)
+        code = level_code(self.setting.criterion, rules.multiway, self.setting.bins.most_groups)
         wanted = nodes["is_open"] & ((permits >= 0).any(axis=1) if permits.size else True)
         for at, histogram in self._histograms_of(np.flatnonzero(wanted)):
             table = self._without_absent_classes(histogram.table, at)

@@ -48,6 +48,11 @@ class Bins:
         every = np.concatenate([piece for part in bounds for piece in (part, _GAP_BOUNDS)])
         return Bins(columns, np.arange(len(every)) - firsts.repeat(sizes), every)
 
+    @property
+    def most_groups(self) -> int:
+        """The bins of the largest category column; 0 if there is none."""
+        return int(self.columns["n_bins"].max(initial=0, where=self.columns["is_category"]))
+
     def codes(self, cells: DenseCells, workers: Workers, dtype: type = np.uint8) -> np.ndarray:
         """Each cell's bin within its column, as (rows, columns)."""
         greatest = np.ascontiguousarray(self.bounds[:, 1])

@@ -98,9 +98,8 @@ class Tallier:
         self._least_loss, self._least_width = 0.0, 0
         # How levels are searched depends on the classes that a node holds, and a kept tally has all. A node's
         # size must not change its split, so where that matters, one that lacks classes sums afresh.
-        most_levels = bins.columns["n_bins"].max(initial=0, where=bins.columns["is_category"])
-        if most_levels and isinstance(source, Classes):
-            self._least_width = self._shape[1] if most_levels > MOST_LEVELS_TRIED_IN_FULL else _THREE_CLASSES
+        if isinstance(source, Classes) and (most_groups := bins.most_groups):
+            self._least_width = self._shape[1] if most_groups > MOST_LEVELS_TRIED_IN_FULL else _THREE_CLASSES
         # In a smaller node, tallying afresh costs less than copying the bins, or the kept ones would not fit.
         size, room = self._shape[0] * self._shape[1], max(_KEPT_BYTES, _KEPT_BYTES_PER_ROW * n_rows)
         self._fewest_rows = max(64, size // len(bins.columns), n_rows * size * 8 // room // 2)
